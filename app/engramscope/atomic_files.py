@@ -13,7 +13,7 @@ from engramscope.memory.errors import UserError
 
 T = TypeVar("T")
 PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
-"""Whatever holds a memory's text is made for its user alone, who can share it afterwards."""
+"""A file that holds a memory's text starts private to its user, who can share it afterwards."""
 _PREFIX, _SUFFIX = ".engramscope-", ".tmp"
 _PAUSES_SECONDS = (0.01, 0.04, 0.15, 0.3)
 
@@ -23,7 +23,7 @@ class FileRefused(PermissionError):
 
 
 def patiently(path: Path, change: Callable[[], T]) -> T:
-    """Windows lets nobody replace or delete an open file, and a virus scanner opens each for a moment."""
+    """Retries a change briefly, since Windows refuses it while a virus scanner has the file open."""
     pauses = list(_PAUSES_SECONDS)
     while True:
         try:
@@ -39,7 +39,7 @@ def patiently(path: Path, change: Callable[[], T]) -> T:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Replaces whatever is there."""
+    """Writes the file in one step, replacing any file of that name."""
     try:
         with _temporary_beside(path, content) as temporary:
             patiently(path, partial(temporary.replace, path))
@@ -48,7 +48,7 @@ def write_whole(path: Path, content: bytes) -> None:
 
 
 def write_if_unchanged(path: Path, content: bytes, expected: bytes | None) -> bool:
-    """Returns False, and changes nothing, unless the file holds what is expected. None expects no file."""
+    """Writes the file only if it holds `expected`, or is missing where that is None. Tells if it wrote."""
     # The old file may hold the only copy of the user's notes, so the new one must reach the disk first.
     with _temporary_beside(path, content, sync=expected is not None) as temporary:
         if expected is None:
@@ -69,7 +69,7 @@ def _replace_if_unchanged(temporary: Path, path: Path, expected: bytes) -> bool:
 
 
 def move_unless_taken(old: Path, new: Path) -> bool:
-    """Returns False, and changes nothing, if something has the new name."""
+    """Moves the file and returns True, unless something already has the new name."""
     try:
         os.link(old, new)  # Unlike a rename, this fails if the name has been taken.
     except OSError:
@@ -88,7 +88,7 @@ def holds(path: Path, content: bytes) -> bool:
 
 
 def is_temporary(name: str) -> bool:
-    """A write that was killed leaves a file of such a name behind."""
+    """Recognises the name of a temporary file, which a killed write may leave behind."""
     return name.startswith(_PREFIX) and name.endswith(_SUFFIX)
 
 

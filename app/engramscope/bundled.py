@@ -1,4 +1,4 @@
-"""The one way to find the files that ship with the program."""
+"""Finds the files that ship with the program."""
 
 from pathlib import Path
 

@@ -1,1 +1,1 @@
-"""How the corrected memory reaches agents: over MCP, or published to Cognee."""
+"""Gets the corrected memory to agents, over MCP or by publishing it to Cognee."""

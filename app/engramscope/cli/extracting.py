@@ -45,7 +45,7 @@ def extract(
     asker = options.asker_from(provider, model, max_context)
     origin = DocumentSource(source.strip() or name_of(file), letter_of(grade), asker.provider.model)
     with open_workspace(target, read_only=read_only, author=author) as workspace:
-        # Before the model is paid for claims that could not be added.
+        # This is checked first, so that no model is paid for claims that could not be added.
         if reason := workspace.engine.why_not("add_claim"):
             raise UserError(reason)
         with terminal_progress() as progress:

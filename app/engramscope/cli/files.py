@@ -65,7 +65,7 @@ def import_(
 
 
 def _matches(pattern: Path) -> list[Path]:
-    """The shells of Windows leave * and ? to the program, and take a bracket as part of the name."""
+    """Expands * and ?, which the shells of Windows leave to the program. A bracket is part of the name."""
     found = [] if os.path.lexists(pattern) else glob.glob(str(pattern).replace("[", "[[]"))  # noqa: PTH207
     return sorted(map(Path, found)) or [pattern]
 

@@ -114,7 +114,7 @@ app.add_typer(agents.cognee, name="cognee")
 
 
 def _narrowed_to(name: str) -> typer.Typer:
-    """Typer would otherwise read every command's signature at every start."""
+    """Returns the app with only the named command, so that Typer need not read every signature."""
     narrowed = copy.copy(app)
     if name in COMMANDS:
         narrowed.registered_commands = [each for each in app.registered_commands if each.name == name]

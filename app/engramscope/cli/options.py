@@ -48,7 +48,7 @@ chosen_tenant: ContextVar[str | None] = ContextVar("chosen_tenant", default=None
 
 
 def with_tenant(command: Command) -> Command:
-    """Gives a command `--tenant`. That is a part of TARGET's address, so only opening it needs to know."""
+    """Adds `--tenant` to a command. The value goes into `chosen_tenant`, which is read on opening TARGET."""
 
     @wraps(command)
     def run(*, tenant: str | None = None, **given: Any) -> None:
@@ -78,7 +78,7 @@ def with_filters(command: Command) -> Command:
 
 
 def _declaring(command: Command, parameters: list[Parameter]) -> Command:
-    """Typer reads a command's options from its signature and its annotations."""
+    """Sets the command's signature and annotations, from which Typer reads its options."""
     by_keyword = [each.replace(kind=Parameter.KEYWORD_ONLY) for each in parameters]
     vars(command)["__signature__"] = Signature(by_keyword)
     command.__annotations__ = {each.name: each.annotation for each in parameters}

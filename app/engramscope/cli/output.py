@@ -1,4 +1,4 @@
-"""Printing, progress and prompts on a terminal."""
+"""Prints results, shows progress and asks questions on a terminal."""
 
 import errno
 import getpass
@@ -27,7 +27,7 @@ _DRIVES_A_TERMINAL = re.compile(r"(?!\t|\r?\n)[\x00-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """Remembered text must not be able to drive the terminal."""
+    """Replaces control characters by spaces, so that remembered text cannot drive the terminal."""
     return text.translate(_CONTROLS)
 
 
@@ -69,7 +69,7 @@ def print_result(value: object, lines: Iterable[str], *, as_json: bool) -> None:
 
 
 def say_aside(line: str) -> None:
-    """Speaks on standard error, so that standard output can be JSON or a table."""
+    """Prints to standard error, so that standard output can be JSON or a table."""
     print(printable(masked(line)), file=sys.stderr)
 
 
@@ -112,7 +112,7 @@ def terminal_progress() -> Iterator[Progress]:
     task = display.add_task("")
 
     def report(stage: str, fraction: float | None) -> None:
-        # Started late, so that it does not draw over a password prompt.
+        # The display starts at the first report, so that it does not draw over a password prompt.
         display.start()
         display.update(task, description=printable(stage), total=1, completed=fraction or 0)
 
@@ -124,7 +124,7 @@ def terminal_progress() -> Iterator[Progress]:
 
 
 def with_login(target: str, use: Callable[["Target"], T]) -> T:
-    """On a terminal, ask for a password that neither the environment nor the keyring could give."""
+    """Calls `use` on the target. On a terminal, it asks for a password if a missing or saved one fails."""
     from pydantic import SecretStr
 
     from engramscope.stores.connection import DEFAULT_USER, Connection, NoPassword, WrongPassword

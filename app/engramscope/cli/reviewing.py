@@ -94,7 +94,7 @@ def review(
 
 
 def _is_fault(found: "ReviewList") -> bool:
-    """Where a memory keeps no sources, every claim lacks one, and nobody could put that right."""
+    """Tells whether a list fails `--check`. Weak sourcing does not, in a memory that keeps no sources."""
     from engramscope.memory.vocabulary import Family
     from engramscope.review.check import Queue
 

@@ -98,7 +98,7 @@ def _send_to_model(workspace: "Workspace", provider: "Provider", *, is_agreed: b
 
 
 def meaning_for(workspace: "Workspace", *, for_recall: bool = False) -> "Meaning":
-    """Giving `--meaning` is the user's agreement to the download, so this only announces it."""
+    """Announces a download of the models without asking, since `--meaning` is the user's agreement."""
     from engramscope.workspace.meaning import DOWNLOAD_NOTICE, EMBEDDER, JUDGE, Meaning, needs_download
 
     meaning = Meaning(workspace.store.address)

@@ -1,1 +1,1 @@
-"""Optional help from a language model: its providers, claims from a document, and write-ups."""
+"""Uses a language model, if one is set up, to scan a memory, extract claims and draft write-ups."""

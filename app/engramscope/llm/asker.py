@@ -29,7 +29,7 @@ class CutOff(UnusableReply):
 
 
 def tokens_in(text: str) -> int:
-    """Each model counts in its own way, so this estimate is on the safe side for prose in any script."""
+    """Estimates the tokens, on the high side for prose in any script, since each model counts differently."""
     return len(text.encode()) // BYTES_A_TOKEN + 1
 
 
@@ -37,11 +37,11 @@ class Asker:
     def __init__(self, provider: Provider, reply_share: float = 0.5) -> None:
         self.provider = provider
         self.usage = Usage()
-        """What all calls have cost, including those whose replies were unusable."""
+        """This is the cost of all calls so far, including those whose replies were unusable."""
         self.reply_tokens = min(MOST_REPLY_TOKENS, int(provider.endpoint.max_context * reply_share))
 
     def room(self, instructions: str) -> int:
-        """How many tokens of material fit beside these instructions."""
+        """Returns how many tokens of material fit beside these instructions."""
         taken = tokens_in(instructions) + self.reply_tokens + _RETRY_TOKENS
         return self.provider.endpoint.max_context - taken
 
@@ -90,7 +90,7 @@ def _validated(reply: Reply, shape: type[Shape], check: Callable[[Shape], None])
 
 
 def _object_in(text: str) -> str:
-    """Models wrap JSON in fences, greetings and thoughts. Only the first object counts, and only whole."""
+    """Finds the first whole JSON object in a reply, past any code fence, greeting or thoughts."""
     thoughts, end, answer = text.partition(_END_OF_THOUGHTS)
     if text.lstrip().startswith("<think>"):
         return _first_object(answer)

@@ -81,7 +81,7 @@ class ModelRun:
 
 
 def _check(batch: Batch, report: Report) -> None:
-    """One slip among many findings is not worth paying for the request again."""
+    """Refuses a report only if most of its findings are faulty, since asking again costs money."""
     faults = list(filter(None, (fault_in(each, batch) for each in report.findings)))
     if 2 * len(faults) > len(report.findings):
         raise ValueError(faults[0])

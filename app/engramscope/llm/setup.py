@@ -14,7 +14,7 @@ from engramscope.profile.settings import ModelChoice
 
 SMALLEST_CONTEXT = 2048
 LOCAL_CONTEXT = 4096
-"""Any server but a vendor's own is taken to have this much. Ollama does, and silently drops the rest."""
+"""This context is assumed for any server but a vendor's own. Ollama has it, and silently drops the rest."""
 
 
 class Vendor(NamedTuple):
@@ -36,7 +36,7 @@ VENDORS = {
 
 
 def endpoint_of(choice: ModelChoice) -> Endpoint:
-    """Checks the choice. The key is left for `provider_for`, so this never waits for the keyring."""
+    """Checks the choice and returns its endpoint without a key, so it never waits for the keyring."""
     vendor = VENDORS.get(choice.provider)
     if vendor is None or not choice.name.strip():
         raise UserError("No model is set up; name a provider (openai or anthropic) and a model.")
@@ -87,7 +87,7 @@ def provider_at(endpoint: Endpoint) -> Provider:
 
 
 def _is_web_address(address: str) -> bool:
-    """An address must hold no login, since it is kept in the settings."""
+    """Accepts an http or https address with no login in it, since the address is kept in the settings."""
     try:
         parts = urlsplit(address)
         is_plain = "@" not in parts.netloc and address.isprintable() and " " not in address

@@ -57,7 +57,7 @@ class _Reply(BaseModel):
 
 
 def draft_write_up(asker: Asker, plan: ExportPlan, progress: Progress = silent) -> WriteUp:
-    """Writes nothing. Plan the export again with the result to see its page."""
+    """Has the model draft a write-up, and writes no file. Plan the export again with it to get its page."""
     material, model = plan.write_up_material, asker.provider.model
     if material.obstacle:
         raise UserError(material.obstacle)
@@ -101,7 +101,7 @@ def _cited(paragraph: _Paragraph, chunk: Chunk) -> CitedParagraph:
 
 
 def _prose(paragraph: _Paragraph) -> str:
-    """Models repeat their citations as [1], though no reader ever sees those numbers."""
+    """Returns the text without citations such as [1], whose numbers mean nothing to a reader."""
 
     def unless_cited(found: re.Match[str]) -> str:
         return "" if set(map(int, found[1].split(","))) <= set(paragraph.cites) else found[0]
@@ -110,7 +110,7 @@ def _prose(paragraph: _Paragraph) -> str:
 
 
 def _chunks_of(claims: Sequence[CitableClaim], room: int) -> list[Chunk]:
-    """Claims that do not fit in the last chunk are left out."""
+    """Packs the claims into chunks of `room` tokens. Those beyond MOST_CHUNKS chunks are left out."""
     numbers = _numbers(dict(enumerate(claims, 1)))
     chunks: list[Chunk] = []
     left = 0
@@ -127,7 +127,7 @@ def _chunks_of(claims: Sequence[CitableClaim], room: int) -> list[Chunk]:
 
 
 def _json_lines(chunk: Chunk) -> str:
-    """In JSON, no claim's text can pass for another claim."""
+    """Writes each claim as a line of JSON, so that no claim's text can pass for another claim."""
     numbers = _numbers(chunk)
     return "\n".join(_line(number, claim, numbers) for number, claim in chunk.items())
 

@@ -1,4 +1,4 @@
-"""The Obsidian export: pages from a subgraph, and a writer that never loses the user's text."""
+"""Exports part of a memory as Obsidian pages, without ever losing what the user wrote in them."""
 
 from engramscope.wiki.check import check_vault
 from engramscope.wiki.contract import Analysis, PageType, SuggestedPage, WikiFrontmatter, WikiPage

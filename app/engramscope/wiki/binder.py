@@ -1,4 +1,4 @@
-"""Makes a file of a draft, and loses nothing that the user wrote in the old one."""
+"""Turns a page's draft into its file, keeping whatever the user wrote in the old file."""
 
 import re
 from collections.abc import Mapping
@@ -61,13 +61,12 @@ _ANY_NOTICE = re.compile(
 
 class Binder:
     def __init__(self, vault: Vault, page_paths: PagePaths, memory: str, marks: Mapping[str, str]) -> None:
-        """`memory` is the name that the pages share, and `marks` has one for each node's page."""
+        """`memory` is the name that this memory's pages share. `marks` has each node's mark, by key."""
         self._vault, self._page_paths, self._memory, self._marks = vault, page_paths, memory, marks
         self.paths: set[str] = set()
-        """The paths of the pages that have been planned so far."""
 
     def entry_page(self, draft: PageDraft, lang: str, mark: str) -> PlannedPage:
-        """A new address alone is no reason to rewrite the entry page."""
+        """Plans the entry page. It is not rewritten if only the mark of the memory's address has changed."""
         as_before = self.page(draft, lang)
         return as_before if as_before.state == "unchanged" else self.page(draft, lang, mark)
 
@@ -128,7 +127,7 @@ def _refreshed(
 
 
 def is_replaceable(old: PageFile, links: Links) -> bool:
-    """Whether the generated part can be written anew without losing anything of the user's."""
+    """Tells whether the generated part can be rewritten without losing anything that the user wrote."""
     found = old.generated
     if found is None or old.properties is None or old.is_from_later_release:
         return False
@@ -172,7 +171,7 @@ def _merge(
 def _property_changes(
     found: Mapping[str, Any], wanted: Mapping[str, Property], written: WrittenProperties
 ) -> tuple[dict[str, Property | None], list[str]]:
-    """What to set or remove, and the generated properties to which the user has given another value."""
+    """Returns the properties to set or remove, and the names of those that the user has overridden."""
     changes: dict[str, Property | None] = {}
     theirs = []
     for name in {**wanted, **found}:
@@ -195,7 +194,7 @@ def _property_changes(
 
 
 def _items(name: str, value: object) -> list[str] | None:
-    """A list of tags or aliases, which Obsidian once also accepted as one line. None for anything else."""
+    """Reads tags or aliases from a list, or from Obsidian's older one-line form. Returns None otherwise."""
     if not value:
         return []
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""The exported subgraph as a JSON Canvas."""
+"""Draws the exported nodes as a JSON Canvas, and recognises a canvas that an export wrote."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -33,7 +33,7 @@ Item = dict[str, Any]
 
 
 def card_rows(graph: Graph, exported: Mask) -> Rows:
-    """The exported nodes, or the best connected of them, in an order that does not depend on the store."""
+    """Chooses the exported nodes that get a card, in an order that does not depend on the store."""
     degree = graph.touching().degree.tolist()
     rows = sorted(np.flatnonzero(exported).tolist(), key=graph.key)
     if len(rows) > MOST_CARDS:
@@ -69,13 +69,13 @@ def is_canvas_of(text: str, name: str) -> bool:
 
 
 def is_intact(text: str, name: str) -> bool:
-    """Whether the canvas is as exported, but for Obsidian's formatting and the renames that it followed."""
+    """Tells whether the user has left the canvas unedited. Reformatting and renamed pages do not count."""
     items = _items(text)
     return _legend_prefix(name) + _seal(items, name) in [item.get("id") for item in items]
 
 
 def shows_the_same(one: str, other: str) -> bool:
-    """Both canvases must be intact, so that the legend's id stands for all but the files."""
+    """Compares two intact canvases. Ids and files are enough, since the legend's id seals the rest."""
     first, second = ({item["id"]: item.get("file") for item in _items(text)} for text in (one, other))
     return first == second
 
@@ -122,7 +122,7 @@ def _edge(start: str, end: str, type_: LinkType, is_open: bool) -> Item:
 
 
 def _routes(graph: Graph, rows: Rows) -> dict[tuple[int, int, int], bool]:
-    """The distinct links between cards, and whether each is an open contradiction."""
+    """Maps each distinct (start card, end card, link type) to whether it is an open contradiction."""
     place = np.full(len(graph), -1)
     place[rows] = np.arange(len(rows))
     starts, ends = place[graph.links.start], place[graph.links.end]
@@ -140,7 +140,7 @@ def _arranged(card_count: int, routes: Mapping[tuple[int, int, int], bool]) -> N
 
 
 def _cells(positions: NDArray[np.float32]) -> list[tuple[int, int]]:
-    """Each card gets the free cell of a grid that is nearest to its position, so none can overlap."""
+    """Gives each card the nearest free cell of a grid, so that no two overlap."""
     if not len(positions):
         return []
     points = np.nan_to_num(positions.astype(np.float64), posinf=0, neginf=0)

@@ -1,4 +1,4 @@
-"""Validating the exported pages in a vault. The user's own notes are not judged."""
+"""Validates the exported pages in a vault. The user's own notes are not checked."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -27,14 +27,14 @@ _SHAPES = {
 }
 
 _Problem = tuple[str, str]
-"""A property's name or a part of the page, and what is wrong with it."""
+"""A problem is the name of a property or a part of the page, and what is wrong with it."""
 
 
 class VaultProblem(BaseModel, frozen=True):
     file: str
     """The path is relative to the folder that was checked."""
     key: str
-    """A property's name, or `frontmatter` or `body`."""
+    """The key is a property's name, `frontmatter` or `body`."""
     problem: str
 
 

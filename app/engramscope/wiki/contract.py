@@ -1,4 +1,4 @@
-"""What a page and the plan of an export must be. Making one of these models validates it."""
+"""Defines a valid page and a valid outline of an export. Each model checks itself when it is made."""
 
 from enum import StrEnum
 from typing import Annotated, Self
@@ -46,7 +46,7 @@ class WikiPage(BaseModel, frozen=True):
     title: Title
     type: PageType
     content: str
-    """The Markdown body, without the frontmatter block."""
+    """The content is the Markdown body, without the frontmatter block."""
     frontmatter: WikiFrontmatter
 
     @model_validator(mode="after")

@@ -1,4 +1,4 @@
-"""Obsidian's Markdown: keeping remembered text inert, and the few blocks that pages are made of."""
+"""Escapes remembered text for Obsidian's Markdown, and builds the blocks that pages are made of."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ from engramscope.memory.secrets import masked
 from engramscope.memory.wording import one_line
 
 WIKILINK = re.compile(r"\[\[([^\[\]|\n]+)(\|[^\[\]\n]*)?\]\]")
-"""The groups are the target and the label with its bar."""
+"""The groups are the link's target, and its label with the leading `|`."""
 
 TITLE_LENGTH = 200
 _INVISIBLE_GAP = "\u200b"
@@ -31,14 +31,14 @@ _ENTITIES = {"<": "&lt;", ":": "&#58;"}
 
 
 def flat(text: str) -> str:
-    """The text on one line, with nothing that a UTF-8 text file should not hold."""
+    """Puts the text on one line, without characters that a UTF-8 text file should not hold."""
     if not text.isprintable():
         text = _NOT_CHARACTERS.sub("\ufffd", _CONTROLS.sub(" ", text))
     return " ".join(text.split())
 
 
 def as_title(text: str) -> str:
-    """The text as a property's value, where Obsidian has no escapes yet follows links."""
+    """Makes the text safe as a property's value, where Obsidian follows links but has no escapes."""
     line = one_line(flat(text), TITLE_LENGTH)
     if "[" not in line:
         return line
@@ -47,7 +47,7 @@ def as_title(text: str) -> str:
 
 @lru_cache(maxsize=1024)  # Dates and the reasons for ratings recur on most pages.
 def inert(text: str) -> str:
-    """One line of Markdown that shows the text and does nothing else."""
+    """Escapes the text as one line of Markdown that shows literally, with credentials masked."""
     # Templater also runs on rendered text, where an escape would be gone.
     line = flat(masked(text)).replace("<%", f"<{_INVISIBLE_GAP}%")
     line = _LIVE.sub(lambda live: _ENTITIES.get(live[0]) or "\\" + live[0], line)
@@ -57,13 +57,12 @@ def inert(text: str) -> str:
 
 
 def from_inert(line: str) -> str:
-    """Returns text for which `inert` gives this line again."""
+    """Takes the escapes of `inert` out of a line."""
     characters = {entity: character for character, entity in _ENTITIES.items()}
     return re.sub(r"\\(.)|&lt;|&#58;", lambda escape: escape[1] or characters[escape[0]], line)
 
 
 def quotation(text: str) -> str:
-    """Remembered text in full, with its line breaks."""
     return "\n".join(f"> {inert(line)}".rstrip() for line in masked(text).strip().splitlines())
 
 
@@ -76,7 +75,6 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def and_more(count: int) -> str:
-    """The sentence under a list that leaves out so many items, if it leaves out any."""
     return f"And {count:,} more." if count > 0 else ""
 
 
@@ -89,6 +87,6 @@ def blocks(*parts: str) -> str:
 
 
 def section(heading: str, *parts: str, level: int = 2) -> str:
-    """A section with nothing to put under its heading is left out."""
+    """Puts the parts under a heading, or returns "" if they are all empty."""
     body = blocks(*parts)
     return f"{'#' * level} {heading}\n\n{body}" if body else ""

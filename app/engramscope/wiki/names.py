@@ -1,4 +1,4 @@
-"""File names that Windows, macOS, Linux and Obsidian all accept, and how wikilinks find those files."""
+"""Makes file names that Windows, macOS, Linux and Obsidian all accept, and resolves wikilinks to files."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ _UNLINKABLE = re.compile(r"[#^\[\]|\\\n\ud800-\udfff]|%%|<%")
 
 
 def file_stem(title: str) -> str:
-    """A legal name that reads as much like the title as it can."""
+    """Makes a legal file name, without extension, that reads as much like the title as it can."""
     name = normalize("NFC", title)
     if not name.isprintable():
         name = "".join(char if char.isprintable() or char in _JOINERS else " " for char in name)
@@ -42,7 +42,7 @@ def _shortened(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Names that some file system cannot tell apart give the same result."""
+    """Folds a name, so that names which some file system cannot tell apart become equal."""
     if name.isascii():
         return name.lower()
     # Windows compares in upper case, which joins letters that case folding leaves apart.
@@ -50,7 +50,7 @@ def folded(name: str) -> str:
 
 
 def link_name(path: str) -> str:
-    """A bare link calls the file by this name."""
+    """Returns the name by which a wikilink without a folder refers to the file."""
     return path.rpartition("/")[2].removesuffix(".md")
 
 
@@ -75,7 +75,7 @@ class Links:
     def __init__(
         self, paths: Iterable[str], pages: Mapping[str, str] = {}, first_names: Mapping[str, str] = {}
     ) -> None:
-        """`paths` are all files, relative to the vault's root. The other two are by page id."""
+        """`paths` lists every file, from the vault's root. `pages` and `first_names` are by page id."""
         self._id_at = {path: page_id for page_id, path in pages.items()}
         self._named: dict[str, list[str]] = {}
         for path in dict.fromkeys([*paths, *pages.values()]):
@@ -85,13 +85,12 @@ class Links:
         self.files, self._identity = cache(self._files), cache(self._identity_of)
 
     def target(self, path: str) -> str | None:
-        """The shortest link to a file, or None if the user gave it a name that no link can hold."""
+        """Returns the shortest link target for a file, or None if its name cannot go in a link."""
         name = link_name(path)
         target = name if len(self._named[folded(name)]) == 1 else path.removesuffix(".md")
         return None if _UNLINKABLE.search(target) else target
 
     def _files(self, target: str) -> list[str]:
-        """Every file that the link could mean."""
         wanted = folded(target.partition("#")[0].strip().removesuffix(".md"))
         found = self._named.get(wanted.rpartition("/")[2], [])
         if "/" not in wanted:
@@ -103,7 +102,7 @@ class Links:
         return [target for target, _ in WIKILINK.findall(text) if not self.files(target)]
 
     def by_identity(self, text: str) -> str:
-        """The text with page ids for link targets, which stay the same when Obsidian follows a rename."""
+        """Replaces link targets by page ids, which stay the same when Obsidian follows a rename."""
         return WIKILINK.sub(lambda link: f"[[{self._identity(link[1])}{link[2] or ''}]]", text)
 
     def _identity_of(self, target: str) -> str:

@@ -1,4 +1,4 @@
-"""Which of a vault's pages belong to the memory that is being exported.
+"""Works out which of a vault's pages belong to the memory that is being exported.
 
 A memory has no name of its own: an export may not write one into it, and its address changes with a snapshot
 or a rename. So the pages of one memory share a name that its first export made up, and each holds a mark of
@@ -27,7 +27,7 @@ _PAGE_FOLDERS = {type_.folder for type_ in PageType}
 
 
 class _Match(Enum):
-    """How a page compares with the node that has its id."""
+    """Says how a page compares with the node that has the page's id."""
 
     SAME = auto()
     REWORDED = auto()
@@ -39,17 +39,16 @@ class _Match(Enum):
 
 
 def node_mark(node: Node) -> str:
-    """Digests of when the node was created, and of its text."""
     return f"{digest(str(epoch(node.properties.get('created_at'))), 6)}.{digest(node.text, 6)}"
 
 
 def address_mark(address: str) -> str:
-    """Returns the mark that an entry page carries."""
+    """Digests the memory's address, which is the mark that an entry page carries."""
     return digest(address, 6)
 
 
 def new_memory_name(vault: Vault, marks: Iterable[str]) -> str:
-    """The name comes from the content alone, so an interrupted export makes the same one when run again."""
+    """Makes up a name from the nodes' marks, so that an interrupted export makes the same one again."""
     taken = {page.memory for page in vault.pages.values()}
     name = digest(" ".join(sorted(marks)), 8)
     while name in taken:
@@ -60,7 +59,7 @@ def new_memory_name(vault: Vault, marks: Iterable[str]) -> str:
 def own_part(
     vault: Vault, graph: Graph, archive: Archive, address: str, erased: Digests
 ) -> tuple[Vault, str]:
-    """The vault with only this memory's pages and canvases, and its name there if it has one yet."""
+    """Returns the vault with only this memory's pages and canvases, and the memory's name there, if any."""
     matches = {
         path: match
         for path, match in _matches(vault.pages, graph, archive).items()
@@ -93,7 +92,7 @@ def _is_own(canvas: str, own: set[str], others: set[str]) -> bool:
 
 
 def _likeness(vault: Vault, paths: list[str], matches: Mapping[str, _Match], address: str) -> tuple[int, ...]:
-    """Scores how likely pages that share a name are this memory's. It is empty if they are another's."""
+    """Scores how likely it is that pages of one name are this memory's. Another memory's pages score ()."""
     found = Counter(matches[path] for path in paths if path in matches)
     same, missing = found[_Match.SAME], found[_Match.MISSING]
     entries = [vault.pages[path] for path in paths if (vault.pages[path].id or "").startswith(EXPORT_PREFIX)]
@@ -114,7 +113,7 @@ def _likeness(vault: Vault, paths: list[str], matches: Mapping[str, _Match], add
 def _own_unnamed(
     vault: Vault, folders: Iterable[list[str]], matches: Mapping[str, _Match], *, has_named: bool
 ) -> list[str]:
-    """Pages of format 1 name no memory, so those of each export folder are judged together."""
+    """Picks this memory's pages of format 1. They name no memory, so each folder is judged as a whole."""
     own, undecided = [], []
     for paths in folders:
         known = [path for path in paths if path in matches]

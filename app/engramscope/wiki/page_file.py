@@ -1,4 +1,4 @@
-"""A page on disk: frontmatter, the generated part between two markers, and the user's text around it.
+"""Parses a page's file: frontmatter, the generated part between two markers, and the user's text.
 
 The markers hold seals: digests of what an export wrote, by which the next one tells that from the user's
 own text. They are part of the stored format, so changing how one is computed needs a new FORMAT.
@@ -27,9 +27,9 @@ _END = re.compile(r"%% engramscope:end ([0-9a-f]*) %%")
 FORMAT = 2
 FORMAT_PROPERTY = "engramscope_format"
 MEMORY_PROPERTY, MARK_PROPERTY = "engramscope_memory", "engramscope_mark"
-"""They say which memory a page belongs to. Format 1 has neither."""
+"""These two properties say which memory a page belongs to. Format 1 has neither."""
 SHARED_LISTS = ("tags", "aliases")
-"""The user adds to these, so each item is sealed by itself."""
+"""The user may add to these lists, so each item is sealed by itself."""
 
 _TOKEN_LENGTH = 6
 QUOTES = re.compile(r"\s*%% engramscope:quotes (.*?) %%")
@@ -42,7 +42,7 @@ class Generated:
 
     body_seal: str
     text: str
-    """Everything between the markers, blank lines included."""
+    """The text is everything between the markers, blank lines included."""
     property_seal: str
 
     def __str__(self) -> str:
@@ -79,19 +79,18 @@ class PageFile:
 
     @property
     def memory(self) -> str:
-        """The name that the pages of one memory share. Empty in format 1."""
+        """Returns the name that the pages of one memory share, or "" in format 1."""
         return self.get_text(MEMORY_PROPERTY)
 
     @property
     def claim_ids(self) -> list[str]:
-        """The keys of a dispute's sides."""
+        """Returns the keys of the sides, if this is a dispute's page."""
         return [key for key in as_list((self.properties or {}).get("claim_ids")) if isinstance(key, str)]
 
     def get_text(self, name: str) -> str:
         return _text_property(name, self.properties, self.yaml)
 
     def is_touched_by(self, erased: Digests) -> bool:
-        """Whether an erasure removed or reworded its node, or a side of its dispute."""
         return any(map(erased.touched, [self.id or "", *self.claim_ids]))
 
 
@@ -155,7 +154,7 @@ def squeezed(text: str) -> str:
 
 
 def body_seal(body: str, links: Links) -> str:
-    """Two digests: of the text as written, and with page ids for its links."""
+    """Joins two digests of the body: one as written, and one with page ids in place of link targets."""
     return f"{digest(squeezed(body))}.{digest(squeezed(links.by_identity(body)))}"
 
 
@@ -177,7 +176,7 @@ def property_seal(properties: Mapping[str, Property], links: Links) -> str:
 
 
 class WrittenProperties:
-    """Answers whether a property's value is one that an export put there."""
+    """Tells from a page's seal whether a property's value is one that an export wrote."""
 
     def __init__(self, seal: str, links: Links) -> None:
         self._tokens = {seal[at : at + _TOKEN_LENGTH] for at in range(0, len(seal), _TOKEN_LENGTH)}

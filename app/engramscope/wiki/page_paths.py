@@ -1,4 +1,4 @@
-"""Which file each page has: the one it had before, wherever that is now, or a new one."""
+"""Gives each page a file: the one that it had before, wherever that is now, or a new one."""
 
 import re
 
@@ -43,9 +43,9 @@ class PagePaths:
         self._folders: dict[PageType, str] = {}
         self._first_names: dict[str, str] = {}
         self.paths = vault.pages_by_id()
-        """The path for each page id. The canvas and the Base have ids too, so links follow their renames."""
+        """This maps page ids to paths. The canvas and the Base have ids too, so links follow renames."""
         self.moved_from: dict[str, str] = {}
-        """For each new path of a page that has to change its name, the old one."""
+        """This maps the new path of each page that has to be renamed to its old path."""
         self._place_overview(name)
         # Entities choose first: their names are the ones that people type in links.
         for row in sorted(scope.paged.nonzero()[0].tolist(), key=lambda row: _turn(graph, row)):
@@ -98,7 +98,7 @@ class PagePaths:
         self.paths[page_id] = f"{self._folders[type_]}/{self._names.take(stem, extension)}"
 
     def _rename_if_need_be(self, page_id: str, stem: str) -> None:
-        """A page keeps its name, unless that gives withheld text away or stands in for text that is back."""
+        """Renames a page whose name shows withheld or erased text, or hides text that is withheld no more."""
         path = self.paths[page_id]
         page = self._vault.pages[path]
         name, old_title = _NUMBER.sub("", link_name(path)), page.get_text("title")

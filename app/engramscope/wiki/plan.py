@@ -35,13 +35,13 @@ class PlannedFile:
     path: Path
     """The path is relative to the export's folder, so it starts with `..` elsewhere in the vault."""
     text: str
-    """The whole file as it will be. With none, a file that had text is deleted."""
+    """This is the file's whole new text. If it is empty and `found` is not, the file is deleted."""
     found: str | None = None
-    """The file as it was when the plan was made."""
+    """This is the file's text when the plan was made, or None if there was no file."""
     note: str = ""
-    """Which edit of the user's is kept, and how to have it refreshed. The rest may still change."""
+    """The note says which edit of the user's is kept, and how to refresh it. Other parts may still change."""
     moved_from: Path | None = None
-    """Where the file is now, if its name has to change because it holds withheld text."""
+    """This is the file's present path, if it has to be renamed."""
 
     @property
     def state(self) -> State:
@@ -55,7 +55,7 @@ class PlannedFile:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PlannedPage(PlannedFile):
     page: WikiPage
-    """The page as generated, without the user's additions."""
+    """This is the page as generated, without the user's additions."""
     preview: str
     """The preview is the page's Markdown without the marker lines."""
     problems: tuple[str, ...] = ()
@@ -68,14 +68,14 @@ class ExportPlan:
     pages: tuple[PlannedPage, ...]
     """The entry page comes first, and then a newly drafted write-up."""
     extras: tuple[PlannedFile, ...]
-    """The canvas, the Base and graph colours if the vault lacks them, and files that lose withheld text."""
+    """These are the canvas, a missing Base or graph colours, and other files to clean or delete."""
     temporary_files: tuple[Path, ...]
-    """Temporary files of an export that was killed."""
+    """An export that was killed left these behind. They are deleted."""
     write_up_material: WriteUpMaterial
 
     @property
     def drafted_page(self) -> PlannedPage:
-        """This is the write-up's page, if the plan was made with a write-up."""
+        """Returns the write-up's page. The plan must have been made with a write-up."""
         return self.pages[1]
 
 
@@ -95,7 +95,7 @@ class ExportResult(BaseModel, frozen=True):
     entry_page: Path
     obsidian_url: str
     unopened_vault: Path | None = None
-    """The folder that Obsidian has to open as a vault before `obsidian_url` works."""
+    """If this is set, Obsidian has to open that folder as a vault before `obsidian_url` works."""
 
     @property
     def advice(self) -> str:
@@ -190,7 +190,7 @@ def _absolute(folder: Path, path: Path) -> Path:
 
 
 def _prepare(folder: Path) -> None:
-    """The plan holds real paths, so one that now resolves elsewhere has become a link since."""
+    """Creates the folder and its parents, and refuses one that has become a symbolic link since planning."""
     if Path(os.path.realpath(folder)) != folder:
         raise UserError(
             f"{folder} is reached by a link, which could lead out of the vault; make it a real folder."

@@ -1,4 +1,4 @@
-"""Working out an export: reads the vault, writes nothing."""
+"""Plans an export. It reads the vault, and writes nothing."""
 
 import json
 import os
@@ -146,7 +146,7 @@ def _earlier_write_ups(
 
 
 def _drafts(site: Site, vault: Vault, progress: Progress) -> Iterator[tuple[PageDraft, bool]]:
-    """Every page but the entry page, and whether it belongs to this export."""
+    """Drafts the pages of nodes and disputes, each with whether it belongs to this export."""
     scope = site.scope
     rows = sorted(np.flatnonzero(scope.paged).tolist(), key=lambda row: (site.families[row], site.keys[row]))
     for batch in in_batches(rows, "Composing pages", progress, 200):

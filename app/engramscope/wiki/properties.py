@@ -1,4 +1,4 @@
-"""Frontmatter as YAML: spelled so that every parser agrees, and edited around the user's own lines."""
+"""Writes frontmatter as YAML that every parser reads alike, and edits it around the user's own lines."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,7 +19,7 @@ class UnreadablePropertiesError(Exception):
 
 
 def spell(properties: Mapping[str, Property]) -> str:
-    """PyYAML cannot be told to quote values alone, and its bare `1e3` is a number in YAML 1.2."""
+    """Writes YAML without PyYAML, which cannot quote only values. Its bare `1e3` is a number in YAML 1.2."""
     return "".join([_entry(name, value) for name, value in properties.items()])
 
 
@@ -38,7 +38,7 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def as_read(value: Property) -> str | list[str]:
-    """What `read` gives back for a value."""
+    """Returns the value as `read` would give it back after it was written."""
     return value if isinstance(value, list) else str(value)
 
 
@@ -53,7 +53,7 @@ def read(source: str) -> dict[str, Any]:
 
 
 def edited(source: str, changes: Mapping[str, Property | None]) -> str:
-    """The YAML with these properties set, or removed for None. Other entries and all comments stay."""
+    """Sets these properties in the YAML, and removes those given as None. Other entries and comments stay."""
     if not changes:
         return source
     waiting = dict(changes)
@@ -72,7 +72,7 @@ def edited(source: str, changes: Mapping[str, Property | None]) -> str:
 
 
 def _entries(source: str) -> Iterator[tuple[str, str, str]]:
-    """Each top-level entry's name, whole text and comments. What precedes the first has no name."""
+    """Yields each top-level entry's name, text and comments. The text before the first has the name ""."""
     try:
         # The C parser's positions are only sure to be characters where the text is ASCII.
         mapping = yaml.compose(source, _TEXT_LOADER if source.isascii() else yaml.BaseLoader)

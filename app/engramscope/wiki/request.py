@@ -1,4 +1,4 @@
-"""What the caller of an export provides."""
+"""Defines what the caller of an export provides: the options, and access to stored details."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ class ExportOptions(BaseModel, frozen=True):
     contradictions: bool = True
     retracted: bool = False
     by_subject: bool = False
-    """Claims are written on their subjects' pages, and get none of their own."""
+    """If this is set, claims are written on their subjects' pages, and get none of their own."""
 
     @field_validator("name")
     @classmethod
@@ -50,9 +50,9 @@ class HistoryLine:
     summary: str
     reason: str
     former_text: str = field(default="", compare=False)
-    """The node's text before this step, if the step changed it or removed the node."""
+    """This is the node's text before the step, if the step changed it or removed the node."""
     keys: Sequence[str] = field(default=(), compare=False)
-    """The nodes that the step changed, if they are few enough for its summary to quote them."""
+    """These are the nodes that the step changed, if they are few enough for its summary to quote them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,22 +62,22 @@ class Successor:
 
 
 class Archive(Protocol):
-    """What an export needs beyond a Graph's columns. Each method is called in bulk."""
+    """Gives an export the stored details that a Graph's columns lack. Each method is called in bulk."""
 
     def nodes(self, keys: Sequence[str]) -> Mapping[str, Node]:
         """Returns these nodes with all their stored properties."""
 
     def contradictions(self, keys: Sequence[str]) -> Sequence[Link]:
-        """The CONTRADICTS links that touch these nodes, with all their stored properties."""
+        """Returns the CONTRADICTS links that touch these nodes, with all their stored properties."""
 
     def history(self, keys: Sequence[str]) -> Mapping[str, Sequence[HistoryLine]]:
         """Returns the corrections made to these nodes, oldest first."""
 
     def findings(self, by_rules: list[Finding]) -> list[Finding]:
-        """These findings, joined with those that models and agents have made."""
+        """Joins these findings with those that models and agents have made."""
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
-        """What replaced those of these keys that a merge or split took out of the graph."""
+        """Returns what replaced each of these nodes that a merge or split took out of the graph."""
 
     def merged_texts(self) -> Mapping[str, Sequence[str]]:
-        """What the copies said that were merged into each claim."""
+        """Returns, by claim, the texts of the copies that were merged into it."""

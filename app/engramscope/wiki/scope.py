@@ -1,4 +1,4 @@
-"""Which nodes and disputes get a page."""
+"""Decides which nodes and disputes get a page."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -23,18 +23,18 @@ NOT_NODES = (DISPUTE_PREFIX, EXPORT_PREFIX, WRITE_UP_PREFIX)
 @dataclass(frozen=True)
 class PageScope:
     exported: Mask
-    """The nodes of this export, which its entry page and canvas show."""
+    """These nodes are in this export, so its entry page and canvas show them."""
     paged: Mask
-    """The nodes whose pages are written: the exported ones, and those of earlier exports."""
+    """These nodes have their pages written, whether they are from this export or an earlier one."""
     with_subject: Mask
-    """The exported claims that are written on their subjects' pages. They get no new page of their own."""
+    """These exported claims are written on their subjects' pages, and get no new page of their own."""
     holders: Mask
-    """The subjects whose pages hold their claims in full."""
+    """The pages of these subjects hold their claims in full."""
     left_out: int
-    """How many of the chosen nodes are not exported because they are retracted or withheld."""
+    """This many of the chosen nodes are not exported, because they are retracted or withheld."""
     disputes: dict[str, Dispute]
     successors: Mapping[str, Successor]
-    """What has replaced the node of each page whose node was merged or split."""
+    """This says, by page id, what replaced each node that was merged or split."""
 
 
 def find_scope(
@@ -92,7 +92,7 @@ def dispute_id(graph: Graph, dispute: Dispute) -> str:
 
 
 def _successors(graph: Graph, gone: list[str], archive: Archive) -> dict[str, Successor]:
-    """A successor may itself have been merged or split since; each is followed to the nodes that exist."""
+    """Finds the existing nodes that replaced each missing one, through any number of merges and splits."""
     known: dict[str, Successor] = {}
     asked, waiting = set(gone), gone
     while waiting:

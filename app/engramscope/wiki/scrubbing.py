@@ -1,4 +1,4 @@
-"""Taking text that was since withheld or erased out of the files that an export does not write afresh."""
+"""Takes text that has since been withheld or erased out of the files that an export does not rewrite."""
 
 import json
 import re
@@ -37,7 +37,7 @@ _LINK_OR_COMMENT = re.compile(r"(\[\[[^\[\]\n]+\]\]|%% engramscope:.*? %%)")
 
 
 def without_erased(vault: Vault, graph: Graph, erased: Digests) -> tuple[Vault, dict[str, PageFile]]:
-    """Sets apart the pages that an erasure has left without a subject. An export deletes no others."""
+    """Sets apart the pages whose node, dispute or cited claim was erased. An export deletes no others."""
     if not erased:
         return vault, {}
 
@@ -57,7 +57,7 @@ def without_erased(vault: Vault, graph: Graph, erased: Digests) -> tuple[Vault, 
 
 
 class Scrubber:
-    """It changes only what an export wrote, unless the user's own notes on a page have erased words."""
+    """Cleans the text that exports wrote. From the user's own text on a page it takes only erased words."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Scrubber:
         self._renamed = {folded(link_name(old)): new for old, new in self._moves.items()}
 
     def kept(self, item: File) -> File:
-        """A planned page or canvas is checked too, because it may keep the user's edit."""
+        """Cleans a planned page or canvas, in which the user's kept edit may hold withheld or erased text."""
         if self._erased and item.found and (page := parse_page(item.text)) and page.generated:
             item = replace(item, text=self._with_notes(page, page.yaml, page.generated))
         if not item.note or not (self._redaction or self._moves or self._erased):
@@ -108,7 +108,7 @@ class Scrubber:
             yield PlannedFile(path=vault.seen_from_folder(path), text="", found="", note=note)
 
     def deletions(self) -> Iterator[PlannedFile]:
-        """What the user wrote on a deleted page stays, under a name that tells nothing."""
+        """Deletes the erased pages. The user's notes on one move to a file whose name gives nothing away."""
         names = FreeNames(self._vault.paths)
         for path, page in self._gone.items():
             old, notes = self._vault.seen_from_folder(path), page.above + page.below
@@ -149,7 +149,7 @@ class Scrubber:
         return "\n".join(map(self._without_erased, lines))
 
     def _without_erased(self, line: str) -> str:
-        """The whole line goes where Markdown's escapes hide the words."""
+        """Replaces erased words, or the whole line if Markdown's escapes keep them from being matched."""
         line = self._erased.scrub(line)
         return PLACEHOLDER if self._erased.places(from_inert(line)) else line
 

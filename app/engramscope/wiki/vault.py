@@ -1,4 +1,4 @@
-"""Reading a vault: where its root is, which names are taken, and which files came from an export."""
+"""Reads a vault: where its root is, which names are taken, and which files came from an export."""
 
 import os
 from collections.abc import Iterator
@@ -21,18 +21,18 @@ class Vault:
 
     root: Path
     folder: Path
-    """Where new pages go: the root, or a folder below it."""
+    """New pages go in this folder, which is the root or a folder below it."""
     paths: list[str] = field(default_factory=list)
     pages: dict[str, PageFile] = field(default_factory=dict)
     canvases: dict[str, str] = field(default_factory=dict)
     bases: dict[str, str] = field(default_factory=dict)
     temporary_files: list[str] = field(default_factory=list)
-    """Temporary files of an export that was killed."""
+    """An export that was killed left these behind."""
     unreadable: dict[str, str] = field(default_factory=dict)
-    """Why each file or folder that may hold exported text cannot be read."""
+    """This gives, by path, why a file or folder that may hold exported text cannot be read."""
 
     def pages_by_id(self, memory: str | None = None) -> dict[str, str]:
-        """The path for each page id, of one memory or of all. Of copies, it is the likeliest original."""
+        """Maps page ids to paths, for one memory or for all. Among copies, the likeliest original wins."""
         found: dict[str, str] = {}
         for path, page in self.pages.items():
             if page.id is not None and memory in (None, page.memory):
@@ -48,7 +48,7 @@ class Vault:
         return not page.memory, is_renamed, len(name), not in_own_folder, path
 
     def subfolder(self, name: str) -> str:
-        """The path of a folder for new files, which may not exist yet."""
+        """Returns the path of a folder for new files. The folder may not exist yet."""
         # Two folders that differ only by case would be one on Windows and macOS.
         spellings = sorted(self.folder.glob("".join(f"[{letter}{letter.upper()}]" for letter in name)))
         place = spellings[-1] if spellings else self.folder / name
@@ -80,7 +80,7 @@ def read_vault(folder: Path, progress: Progress) -> Vault:
 
 
 def unopened_root(folder: Path) -> Path | None:
-    """The folder to open as a vault, if Obsidian has not. It keeps more settings than an export writes."""
+    """Returns the vault's root if Obsidian has never opened it, as its lack of other settings files shows."""
     root = _root_of(folder)
     is_opened = any(file != root / GRAPH_SETTINGS for file in (root / SETTINGS_FOLDER).glob("*.json"))
     return None if is_opened else root
@@ -96,7 +96,7 @@ def _root_of(folder: Path) -> Path:
 
 
 def _walk(vault: Vault, progress: Progress) -> Iterator[tuple[str, bool]]:
-    """Each file that Obsidian would see, and whether it is a regular one. Links are never followed."""
+    """Yields each file that Obsidian would see, and whether it is a regular one. It follows no link."""
     waiting = [""]
     while waiting:
         progress("Reading the vault", None)

@@ -1,1 +1,1 @@
-"""Publishing to Cognee, another agent memory, and asking it."""
+"""Publishes claims to Cognee, which is another agent memory, and searches them there."""

@@ -77,7 +77,7 @@ class CogneeClient:
         verify_timeout: float = 30,
         metadata: Mapping[str, object] | None = None,
     ) -> AddResult:
-        """`metadata` becomes the node sets "name:value". Verifying cognifies first, for search's sake."""
+        """Adds texts, with `metadata` as node sets "name:value". `verify` cognifies, then reads them back."""
         texts = [content] if isinstance(content, str) else list(content)
         node_set = [f"{name}:{value}" for name, value in (metadata or {}).items()]
         by_name = {f"text_{hashlib.sha256(text.encode()).hexdigest()[:32]}": text for text in texts}
@@ -94,7 +94,7 @@ class CogneeClient:
     async def add_named(
         self, texts: Mapping[str, str], dataset_name: str, node_set: Sequence[str] = ()
     ) -> None:
-        """A name must change with its text, or Cognee 1.6 refuses it. The JSON dialect cannot carry names."""
+        """Adds texts by name. Cognee 1.6 refuses an old name for new text. The JSON dialect drops names."""
         if not texts or not all(text.strip() for text in texts.values()):
             raise CogneeError("Cognee takes no empty text; give some.")
         payload = AddContentPayload(
@@ -125,8 +125,8 @@ class CogneeClient:
         timeout_seconds: float = 300,
         progress: Progress = silent,
     ) -> DatasetStatusResponse:
-        """With no name, all datasets are processed. A cancel or a timeout ends only the wait for that."""
-        # Looked up first, because Cognee would create a mistyped one.
+        """Has Cognee process one dataset, or all. A cancel or a timeout ends the wait, not the processing."""
+        # The dataset is looked up first, because Cognee would create one under a mistyped name.
         datasets = [await self._existing(dataset_name)] if dataset_name else await self.list_datasets()
         if not datasets:
             return DatasetStatusResponse({})
@@ -152,7 +152,7 @@ class CogneeClient:
         while True:
             progress(f"Cognee is processing ({time.monotonic() - started:.0f} s)", None)
             now = await self.status(datasets)
-            # The last run's outcome stands until the new run shows itself.
+            # The status is still the previous run's until the new run starts, so an unchanged one is doubted.
             doubts = doubts - 1 if now == before else -1
             failed = [quoted(each.name) for each in datasets if now.of(each.id) is ProcessingStatus.ERRORED]
             if doubts < 0 and failed:
@@ -277,7 +277,7 @@ class CogneeClient:
 
 
 def _path(dataset: Dataset, *rest: str) -> str:
-    """Ids come from the server, and must not be able to make a DELETE name something else."""
+    """Builds a path from the server's ids, escaped so that none can make a DELETE name something else."""
     if any(not part.strip(".") for part in (dataset.id, *rest)):
         raise not_cognee()
     return "/datasets/" + "/".join(quote(part, safe="") for part in (dataset.id, *rest))
@@ -301,7 +301,7 @@ class Verifier:
         self._ids: dict[str, str] = {}
 
     async def verify(self, text: str, name: str, item_id: str | None = None) -> VerificationResult:
-        """The stored text decides where the server gives it back, and a search decides otherwise."""
+        """Compares the text with the server's copy or, if the server gives none back, searches for it."""
         started, stored, is_found, failure = time.perf_counter(), None, False, None
         try:
             async with asyncio.timeout(self._timeout_seconds):
@@ -348,7 +348,7 @@ class Verifier:
 
 
 def is_among(text: str, chunks: Iterable[str]) -> bool:
-    """Whether one chunk holds the text, or several make it up. Chunking does not keep white space."""
+    """Tells whether one chunk holds the text or several make it up, ignoring spaces, which chunks lose."""
     wanted, pieces = "".join(text.split()), {"".join(chunk.split()) for chunk in chunks} - {""}
     if any(wanted in piece for piece in pieces):
         return True
@@ -364,7 +364,7 @@ def with_client(
     progress: Progress,
     key: SecretStr | None = None,
 ) -> T:
-    """Blocks until the work is done. It can be cancelled even while the server keeps it waiting."""
+    """Runs `work` with a new client, and blocks. It can be cancelled even while the server is silent."""
     latest: tuple[str, float | None] = (f"Asking {server.name}", None)
 
     def report(stage: str, fraction: float | None) -> None:

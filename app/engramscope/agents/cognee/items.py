@@ -1,4 +1,4 @@
-"""A claim as Cognee holds it. Its name and its last line say whose it is, so any computer can tell."""
+"""Turns claims into Cognee items. An item's name and last line tell any computer which memory sent it."""
 
 import hashlib
 import json
@@ -56,7 +56,7 @@ class Item:
     @classmethod
     def of(cls, memory: MemoryEntry, publisher: str) -> Self:
         status = ", contested" if memory.properties.get("status") == "contested" else ""
-        # Sorted, so that the text does not depend on the order in which a store keeps its nodes.
+        # The sources are sorted, so that the text does not depend on the order of nodes in the store.
         sources = sorted(
             (each.reliability, each.citation or each.ref or each.type) for each in memory.sources
         )
@@ -93,16 +93,16 @@ class Fallen(NamedTuple):
 class Claims(NamedTuple):
     standing: dict[str, Item]
     fallen: dict[str, Fallen]
-    """The claims that are in the memory, but may not be published."""
+    """These claims are in the memory, but may not be published."""
 
     def has(self, key: str, name: Name) -> bool:
-        """Whether that item was made from a claim in this memory: ids alone can coincide."""
+        """Tells whether the named item was made from a claim in this memory. Ids alone can coincide."""
         found = self.standing.get(key) or self.fallen.get(key)
         return found is not None and hashed(found.claim) == name.claim_hash
 
 
 def read_claims(store: MemoryStore, keys: Collection[str], publisher: str, progress: Progress) -> Claims:
-    """Reads the claims afresh by the rules of get_memory, so nothing retracted or forgotten stands."""
+    """Reads the claims afresh by the rules of get_memory, so no retracted or forgotten one is published."""
     standing, fallen = dict[str, Item](), dict[str, Fallen]()
     with store.reading() as reader:
         forgotten = Phrases(forgotten_texts(reader))

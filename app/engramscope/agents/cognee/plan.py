@@ -45,7 +45,7 @@ class Destination:
     server: Server
     dataset: str
     publisher: str
-    """The name that tells this memory's items from those of another."""
+    """This name tells the memory's items from those of another memory."""
 
     @classmethod
     def of(cls, store: MemoryStore, url: str, dataset: str, publisher: str | None = None) -> Self:
@@ -58,7 +58,7 @@ class Destination:
 
 
 class Ledger(BaseModel, extra="allow"):
-    """What this computer has sent from one memory to one dataset. It holds ids and hashes, and no text."""
+    """Records what this computer has sent from one memory to one dataset, as ids and hashes with no text."""
 
     format: int = LEDGER_FORMAT
     sent: dict[str, str] = Field(default_factory=dict)
@@ -66,7 +66,7 @@ class Ledger(BaseModel, extra="allow"):
     unsure: set[str] = Field(default_factory=set)
     """These items were sent, but their arrival was never confirmed."""
     is_nameless: bool = False
-    """Whether the server gave the items names of its own."""
+    """This is true if the server gave the items names of its own."""
     read: dict[str, tuple[str, str] | None] = Field(default_factory=dict)
     """Maps an id on the server to the name and key in that item's text, or to None if it is not ours."""
 
@@ -103,13 +103,13 @@ class DatasetContents:
     held: list[PublishedItem] = field(default_factory=list)
     foreign_count: int = 0
     is_complete: bool = True
-    """Whether the server itself could say which items are there."""
+    """This is false if the server could not say which items it holds."""
 
 
 async def read_contents(
     client: CogneeClient, dataset_name: str, ledger: Ledger, keys: Collection[str], progress: Progress
 ) -> DatasetContents:
-    """Notes in the ledger what it had to read. Knowing the likely `keys` saves reading their items."""
+    """Lists the dataset, and notes in the ledger which items it read. Items of `keys` need no reading."""
     contents = DatasetContents(await client.find_dataset(dataset_name))
     if contents.dataset is None:
         return contents
@@ -154,9 +154,9 @@ class SyncChange:
     action: Action
     claim: str
     item: Item | None
-    """What the dataset should hold for the claim. It is None for a removal."""
+    """The dataset should hold this item for the claim. It is None for a removal."""
     present: PublishedItem | None = None
-    """The dataset's own copy of `item`, if it already has one."""
+    """This is the dataset's copy of `item`, if it already has one."""
     outdated: Sequence[PublishedItem] = ()
     reason: str = ""
 

@@ -80,7 +80,7 @@ def publish(
     """Raises only if nothing has been sent. A later failure is the result's `problem`."""
     _check_still_current(store, plan, progress)
     run, path = _Sync(plan, verify, timeout_seconds), plan.destination.ledger_path(store)
-    # Written ahead, so that a crash cannot leave items on the server of which there is no record.
+    # The ledger is saved first, so that a crash cannot leave unrecorded items on the server.
     sending = {str(step.to_send.name): step.key for step in plan.steps if step.to_send}
     ahead = {"sent": run.ledger.sent | sending, "unsure": run.ledger.unsure | sending.keys()}
     run.ledger.model_copy(update=ahead).save(path)
@@ -91,7 +91,7 @@ def publish(
     except UserError as error:
         run.problem = str(error)
     finally:
-        # What was written ahead will do, and the results matter more.
+        # If this save fails, the earlier one is enough, and the results must still be returned.
         with suppress(UserError):
             run.ledger.save(path)
     return run.result()
@@ -116,7 +116,7 @@ class _Sync:
         self._is_cognified = False
 
     async def carry_out(self, client: CogneeClient, progress: Progress) -> None:
-        """What is retracted goes first, because nothing else matters as much if the rest fails."""
+        """Removes retracted claims first, since that matters most if the rest fails, and then sends."""
         steps = self._plan.steps
         await self._remove(client, [step for step in steps if step.action == "remove"], progress)
         await self._send(client, progress)
@@ -124,7 +124,7 @@ class _Sync:
         if not any(step.item for step in steps):
             return
         try:
-            # Also when nothing was sent: an earlier sync may have stopped short, and no status shows that.
+            # This runs even if nothing was sent: an earlier sync may have stopped short, unknown to us.
             await client.cognify(self._dataset_name, timeout_seconds=self._timeout_seconds, progress=progress)
             self._is_cognified = True
         except NotProcessed as error:
@@ -161,7 +161,7 @@ class _Sync:
             progress("Removing claims", place / len(outdated))
             is_gone = each.item_id is not None and await client.delete_item(dataset, each.item_id)
             (self._removed if is_gone else self._stuck).add(each)
-        # Where the server can list its items, its word is not taken for it.
+        # Where the server can list its items, the listing decides whether each removal worked.
         listing = await client.list_items(dataset) if await client.find_dataset(dataset.name) else []
         if listing is not None:
             left = {None, *(item.id for item in listing)}

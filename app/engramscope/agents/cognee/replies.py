@@ -15,7 +15,7 @@ class CogneeError(UserError):
         super().__init__(message)
         self.status = status
         self.said = said
-        """The complaint in the server's own words."""
+        """This is the complaint in the server's own words."""
 
     @property
     def is_unsupported(self) -> bool:
@@ -38,7 +38,7 @@ def not_cognee() -> CogneeError:
 
 
 def complaint_in(body: bytes) -> str:
-    """Errors are {detail} or {error, detail}. A list of validation errors also repeats the request."""
+    """Reads the message of an error reply, without the copy of the request that validation errors hold."""
     try:
         reply = parsed(body)
     except CogneeError:

@@ -54,14 +54,14 @@ class Server:
         return f"The key and the claims travel to {self.name} unencrypted; use https if it offers that."
 
     def key(self) -> SecretStr | None:
-        """This may block on the keyring."""
+        """Returns the key that was typed, else the environment's, else the keyring's, which may block."""
         if typed := _keys_until_exit.get(self.url):
             return typed
         from_environment = os.environ.get(KEY_VARIABLE, "").strip()
         return SecretStr(from_environment) if from_environment else passwords.fetch(self._account)
 
     def keep_key(self, key: SecretStr, *, in_keyring: bool) -> None:
-        """A key that is not saved lasts until the program ends, and any saved one is discarded."""
+        """Keeps the key until the program ends. Without `in_keyring`, any saved key is discarded."""
         _keys_until_exit[self.url] = key
         if in_keyring:
             passwords.keep(self._account, key, "key")
@@ -74,7 +74,7 @@ class Server:
 
 
 def checked_dataset_name(name: str) -> str:
-    """Cognee fails on such a name only after it has created an empty dataset by it."""
+    """Refuses a bad name here, because Cognee would create an empty dataset before it failed."""
     if not name or not name.isprintable() or re.search(r"[\s.]", name):
         raise UserError("Cognee needs a dataset name without spaces or dots; use one such as team_memory.")
     return name

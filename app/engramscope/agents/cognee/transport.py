@@ -1,4 +1,4 @@
-"""One request to a Cognee server: retries, redirects, and a sentence for each way of failing."""
+"""Sends one request to a Cognee server, with retries, redirects and a sentence for each failure."""
 
 import asyncio
 import random
@@ -47,7 +47,7 @@ class Transport:
         await self._http.aclose()
 
     async def send(self, method: str, path: str, *, repeatable: bool = True, **body: Any) -> httpx2.Response:
-        """What is not `repeatable` is sent again only when the server cannot have acted on it."""
+        """Retries a request that is not `repeatable` only if the server cannot have acted on it."""
         attempt = 0
         while True:
             attempt += 1
@@ -71,7 +71,7 @@ class Transport:
             await self._retries.sleep(wait)
 
     async def _within_the_server(self, method: str, path: str, body: dict[str, Any]) -> httpx2.Response:
-        """Servers redirect to add or drop a final slash. Any other origin must not be shown the key."""
+        """Follows only redirects within the server, such as for a final slash, so no other sees the key."""
         reply = await self._http.request(method, self._server.url + path, **body)
         for _ in range(_MOST_REDIRECTS):
             onward = reply.next_request
@@ -128,7 +128,7 @@ def _is_turned_away(reply: httpx2.Response) -> bool:
 
 def _is_transient(reply: httpx2.Response, repeatable: bool) -> bool:
     if reply.status_code == 500:
-        # To a POST, it is Cognee's answer to lasting faults, such as a model that refuses its key.
+        # Cognee answers a POST with 500 for lasting faults, such as a model that refuses its key.
         return reply.request.method == "GET"
     return _is_turned_away(reply) or (repeatable and reply.status_code in (408, 502, 503, 504))
 

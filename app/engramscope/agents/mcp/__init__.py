@@ -1,1 +1,1 @@
-"""The MCP server and its three tools, which serve the corrected memory to agents."""
+"""Serves the corrected memory to agents over MCP."""

@@ -1,4 +1,4 @@
-"""The two tools with which the user's own agent does a model's part of the scan."""
+"""Gives the user's own agent two tools with which to review claims, as a model does in a scan."""
 
 import hashlib
 import threading
@@ -40,7 +40,7 @@ class Taken(BaseModel):
 
 
 class ReviewTools:
-    """One server has one client, and so one agent."""
+    """Keeps one queue of batches, since a server has one client and so one agent."""
 
     def __init__(self, store: MemoryStore) -> None:
         self._store, self._mirror = store, Mirror(store)

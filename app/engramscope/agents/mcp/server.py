@@ -104,10 +104,10 @@ def serve(tools: MemoryTools | review.ReviewTools, agent: str | None = None) -> 
         try:
             result = await anyio.to_thread.run_sync(table[call.name].call, call.arguments or {}, author)
         except Exception as error:
-            # Its own message could quote a secret, or a memory that the agent is not to know of.
+            # The error's message could quote a secret, or a memory that the agent must not know of.
             sentence = types.TextContent(text=record_bug(error).sentence)
             return types.CallToolResult(content=[sentence], is_error=True)
-        # By way of pydantic's JSON, which has null for a stored NaN.
+        # The result goes through pydantic's JSON, which writes a stored NaN as null.
         text = result.model_dump_json()
         return types.CallToolResult(
             content=[types.TextContent(text=text)], structured_content=json.loads(text)

@@ -1,4 +1,4 @@
-"""The three memory tools, and what an agent is allowed to do with them. Every failure is a result."""
+"""Implements the three memory tools, and limits what an agent may do. A failure is returned, not raised."""
 
 import threading
 from collections.abc import Collection, Mapping
@@ -91,7 +91,7 @@ class MemoryTools:
         result = result.model_copy(update={"message": self._without_gone_text(result.message, request)})
         if "changes" not in result.details:
             return result
-        # Ids without text, since a step can change a node that the agent is no longer to know of.
+        # The texts are left out, since a step can change a node that the agent must no longer know of.
         changes = [
             {name: value for name, value in change.items() if name != "text"}
             for change in result.details["changes"][:MOST_CHANGES_TOLD]
@@ -113,7 +113,7 @@ class MemoryTools:
             raise Rejected(INVALID_STATUS, f"That memory has been {node.status}; do not rely on it.")
 
     def _without_gone_text(self, message: str | None, request: CorrectionRequest) -> str | None:
-        """A message quotes the nodes that were named, which would put them back into the agent's context."""
+        """Replaces quotations of retired or forgotten nodes by their ids, so the agent does not read them."""
         if not message or "“" not in message:
             return message
         # Any text in the payload may be an id, whatever the action calls it.
@@ -139,7 +139,7 @@ class MemoryTools:
 
 
 def check_one_tenant(store: MemoryStore) -> None:
-    """A second tenant may arrive while the server runs. The agent is not told the tenants' names."""
+    """Refuses a call if a second tenant has arrived since the start. The agent is not told their names."""
     if store.tenant is None and len(store.tenants()) > 1:
         raise Rejected("forbidden", "This memory now has several tenants; restart the server with --tenant.")
 

@@ -1,1 +1,1 @@
-"""get_memory: what an agent recalls from the corrected memory."""
+"""Works out what get_memory answers from the corrected memory."""

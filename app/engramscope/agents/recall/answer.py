@@ -1,4 +1,4 @@
-"""The chosen memories as they are just now, with their sources and causes, and without forgotten words."""
+"""Reads the chosen memories afresh, with their sources and causes, and masks forgotten words in them."""
 
 import hashlib
 import json
@@ -45,7 +45,7 @@ from engramscope.operations import load, subgraph
 MOST_LISTED = 50
 """A memory lists at most this many each of sources, participants, causes, effects and contradictions."""
 _LONGEST_LIST = 100
-"""A longer property is an embedding, which would only fill the agent's context."""
+"""A longer list is taken for an embedding, which would only fill the agent's context."""
 _DATES = ("occurred_at", "observed_at", "ingested_at", "derived_at", "created_at")
 _UNTOLD = {OWN_VALUES, OWN_END, "withheld_content", WITHHELD_FROM, DECIDED_WITHHOLDING}
 
@@ -62,17 +62,16 @@ class Answer:
     rated: RatedGraph
     rows: Sequence[int]
     nodes: Mapping[str, Node]
-    """The nodes that the answer describes, with all their properties."""
     conflicts: Mapping[frozenset[str], Link]
     involvements: Mapping[frozenset[str], Link]
-    """The links between the memories and their participants, by their ends."""
+    """These are the links between the memories and their participants, by the keys of their ends."""
     forgotten: Phrases
 
     def memories(self) -> list[MemoryEntry]:
         return [self._memory(row) for row in self.rows]
 
     def contradictions(self) -> list[Contradiction]:
-        """A pair with both its ends among the memories is told once."""
+        """Lists the open contradictions. A pair with both sides among the memories appears once."""
         graph, found = self.rated.graph, {}
         for row in self.rows:
             for other in _opponents(self.rated, row):
@@ -236,7 +235,7 @@ def _along(rated: RatedGraph, row: int, follow: Follow, depth: int) -> Iterator[
 
 
 def _live_sources(rated: RatedGraph, row: int) -> dict[int, int]:
-    """Maps each source, most reliable first, to its best digit. A derived node has its claims' sources."""
+    """Maps live sources, most reliable first, to their best digits, through a derived node's claims too."""
     graph = rated.graph
     claims = base_claims(graph, row) if graph.family(row) is Family.DERIVED else np.array([row])
     sourcing = graph.outgoing(LinkType.SOURCED_FROM)
@@ -251,7 +250,7 @@ def _live_sources(rated: RatedGraph, row: int) -> dict[int, int]:
 
 
 def _without_forgotten(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:
-    """Words that the memory itself states stay: Bob may live in Paris though Alice does not."""
+    """Masks forgotten words, except those that the memory itself states: Bob may live where Alice did."""
     if not forgotten.whole:
         return memory
     stated = forgotten.found_in(memory.content)
@@ -280,7 +279,7 @@ def _without_forgotten(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:
 
 
 def _note_in(value: Any) -> dict[str, Any] | None:
-    """A note is stored as JSON, where an escaped line break would run into the word after it."""
+    """Parses a stored note. In its raw JSON, an escaped line break would run into the word after it."""
     if isinstance(value, str) and value.startswith("{"):
         with suppress(ValueError, RecursionError):
             note: dict[str, Any] = json.loads(value)

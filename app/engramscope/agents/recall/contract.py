@@ -1,4 +1,4 @@
-"""The arguments and results of send_memory and get_memory, as EngraMCP has them."""
+"""Defines the arguments and results of the memory tools, as EngraMCP has them."""
 
 from typing import Annotated, Any, Literal
 
@@ -96,7 +96,7 @@ class MemoryEntry(BaseModel, frozen=True, defer_build=True):
     causal_chain: list[CausalLink]
     sources: list[SourceEntry]
     date: str | None = None
-    """When it occurred or was observed, or else when it was learned. It is not in EngraMCP's contract."""
+    """This is when it occurred or was observed, or else was learned. EngraMCP's contract lacks it."""
 
 
 NATURES = ("factual_conflict", "temporal_impossibility", "source_disagreement", "logical_inconsistency")

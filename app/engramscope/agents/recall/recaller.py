@@ -33,7 +33,7 @@ class Recaller:
         self._lock = threading.Lock()
         self._forgotten = Phrases([])
         self._forgotten_as_of: object = None
-        """The phrases were made at this entry and, unless the database is too large, from these texts."""
+        """`_forgotten` was built at this journal entry and, if all is loaded, from these texts."""
 
     def recall(self, request: GetMemoryInput, progress: Progress = silent) -> GetMemoryResult:
         started = time.perf_counter()
@@ -59,7 +59,7 @@ class Recaller:
         return GetMemoryResult(memories=memories, contradictions=contradictions, meta=meta)
 
     def _answer(self, request: GetMemoryInput, progress: Progress) -> tuple[int, Answer, bool]:
-        """How many match, the best of them, and whether those were still as the ranking saw them."""
+        """Returns the number of matches, the best of them, and whether those are unchanged since ranking."""
         rated = with_due_statuses(self._searched(request.query, progress))
         scores = Relevance(rated, rated.graph.beliefs).scores(request.query)
         if self._meaning:

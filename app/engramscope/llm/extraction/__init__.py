@@ -1,1 +1,1 @@
-"""Claims from a document. A model proposes, the analyst chooses, and an ordinary step writes."""
+"""Extracts claims from a document. A model proposes, the analyst chooses, and an ordinary step writes."""

@@ -1,4 +1,4 @@
-"""Whether a claim's quote is in the document, and could be what the claim says. Numbers go by their value."""
+"""Checks that a claim's quote is in the document and could support it. Numbers are compared by value."""
 
 import re
 import unicodedata
@@ -24,7 +24,7 @@ _YEAR = re.compile(r"(19|20)\d\d")
 
 class Grounding(NamedTuple):
     quote: str
-    """The document's own words where they were found; otherwise the model's."""
+    """These are the document's own words if the quote was found, and otherwise the model's."""
     is_found: bool
     doubt: str = ""
 
@@ -40,7 +40,7 @@ class Document:
         self.numbers = values_in(self._text)
 
     def find(self, words: str) -> str | None:
-        """The passage as the document has it. It must not begin or end inside a word or a number."""
+        """Returns the words as the document spells them. A match may not cut a word or a number."""
         bare = "".join(map(_bare, unicodedata.normalize("NFC", words)))
         return self._passage(bare) or self._passage(bare.strip("\"'.…"))
 
@@ -87,7 +87,7 @@ def _bare(sign: str) -> str:
 
 
 def _only_in(text: str, other: str) -> list[str]:
-    """Years do not count, since a document often gives its year just once."""
+    """Lists the numbers in `text` that `other` lacks, except years, which a document often gives once."""
     values = values_in(other)
     return [each.written for each in numbers_in(text) if not each.is_year and not each.is_among(values)]
 
@@ -95,9 +95,9 @@ def _only_in(text: str, other: str) -> list[str]:
 class Number(NamedTuple):
     written: str
     readings: frozenset[str]
-    """1,400 is a thousand and more in London, and less than two in Berlin."""
+    """These are its possible values: 1,400 is 1400 in London and 1.4 in Berlin."""
     parts: frozenset[str]
-    """What is written may also be several numbers, such as the parts of a date."""
+    """These are its values if it is read as several numbers, such as the parts of a date."""
 
     @property
     def is_year(self) -> bool:

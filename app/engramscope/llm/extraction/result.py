@@ -1,4 +1,4 @@
-"""What a model returns. It follows EngraMCP's ExtractionResult, with a quote for each claim.
+"""Defines a model's reply. It follows EngraMCP's ExtractionResult, with a quote for each claim.
 
 A claim has no `confidence_hint`: the analyst rates the source, and a document does not get to rate itself.
 """

@@ -1,4 +1,4 @@
-"""A model's proposals beside what the memory holds, ticked only where that is safe, and their requests."""
+"""Compares a model's proposals with the memory, ticks the safe ones, and turns ticked ones into requests."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,7 @@ _USUAL_TYPES = {Kind.AGENT: "system", Kind.ARTIFACT: "document"}
 
 @dataclass(frozen=True)
 class DocumentSource:
-    """What the analyst says of the document."""
+    """The document's name and reliability as the analyst gives them, and the model that read it."""
 
     name: str
     reliability: str = "F"
@@ -47,11 +47,11 @@ class DocumentSource:
 class EntityProposal:
     entity: ExtractedEntity
     matches: list[str]
-    """The existing entities with that name or alias."""
+    """These are the ids of the existing entities that share a name or alias with it."""
     doubt: str
     is_ticked: bool
     match: str | None
-    """The id of the existing entity to use. With None, a new one is made."""
+    """This is the id of the existing entity to use. With None, a new one is made."""
 
 
 @dataclass(eq=False)
@@ -64,7 +64,7 @@ class ClaimProposal:
     is_ticked: bool
     use: Use = "new"
     other: str | None = None
-    """The existing claim that this is a source for, or contradicts."""
+    """This is the id of the existing claim that the proposal is a source for, or contradicts."""
 
 
 @dataclass(eq=False)
@@ -137,7 +137,7 @@ def review_of(
 
 
 def _entities(result: ExtractionResult, document: Document, rated: RatedGraph) -> dict[str, EntityProposal]:
-    """Each proposal is found under its name and under each of its aliases."""
+    """Makes a proposal of each entity, and files it under its name and each of its aliases."""
     graph, existing = rated.graph, defaultdict(list)
     for row in np.flatnonzero(graph.is_a(Family.ENTITY)).tolist():
         for name in (graph.text(row), *graph.nodes.aliases[row]):
@@ -266,7 +266,7 @@ def _claim_steps(
 
 
 def kind_and_time(claim: ExtractedClaim) -> dict[str, str]:
-    """An event with no usable date becomes a Fact, since EngraMCP requires one and none is made up."""
+    """Returns the claim's kind and dates. An undated event becomes a Fact, since EngraMCP requires a date."""
     info = claim.temporal_info
     start, precision = _iso_time(info.occurred_at) if info else (None, None)
     if not info or not start:

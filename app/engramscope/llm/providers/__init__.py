@@ -1,1 +1,1 @@
-"""One provider for each vendor's API. A vendor's types stay inside its own file."""
+"""Holds one provider for each vendor's API. A vendor's types stay inside its own file."""

@@ -1,4 +1,4 @@
-"""Anthropic's Messages API."""
+"""Asks a model through Anthropic's Messages API."""
 
 import anthropic
 

@@ -1,4 +1,4 @@
-"""What the providers share: the call through a vendor's SDK, its reply, and a sentence for each failure."""
+"""Holds what the providers share: the call through a vendor's SDK, its reply, and the error messages."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -24,13 +24,13 @@ class Endpoint:
     model: str
     address: str
     max_context: int
-    """The tokens that the question and the reply may take together."""
+    """The question and the reply may take this many tokens together."""
     is_vendors_own: bool = False
     takes_environment: bool = False
-    """Whether this is the server that the vendor's environment variables are meant for."""
+    """This is true for the server that the vendor's environment variables are meant for."""
     key: SecretStr | None = None
     timeout: float = 600
-    """The seconds allowed for a reply. A local model on a processor can take minutes."""
+    """A reply may take this many seconds. A local model without a GPU can need minutes."""
     retries: int = 2
 
     @property
@@ -112,7 +112,7 @@ class Provider(ABC):
         endpoint = self.endpoint
 
         async def strip_headers(request: Any) -> None:
-            """The SDKs always add headers from the environment, which may be meant for another server."""
+            """Removes headers that the SDK took from the environment, if they are for another server."""
             if not endpoint.takes_environment:
                 for name in set(request.headers) - _NEEDED_HEADERS:
                     del request.headers[name]

@@ -1,4 +1,4 @@
-"""OpenAI's chat completions, which Ollama and llama.cpp speak too."""
+"""Asks a model through OpenAI's chat completions API, which Ollama and llama.cpp offer too."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""What each type of page says. Nothing here touches the disk."""
+"""Composes the text of each type of page. Nothing here touches the disk."""

@@ -1,4 +1,4 @@
-"""The page of a claim or a derived node: what it says, how far to trust it, and why."""
+"""Composes the page of a claim or a derived node: what it says, how far to trust it, and why."""
 
 import re
 
@@ -75,7 +75,7 @@ def claim_page(site: Site, row: int) -> PageDraft:
 
 
 def _cells(site: Site, row: int) -> dict[str, str]:
-    """The user's own columns. Those of a withheld claim may say the same in other words."""
+    """Returns the user's own columns, or none for a withheld claim, since they may paraphrase it."""
     if site.redaction.withheld[row]:
         return {}
     cells = own_cells(site.stored(row))

@@ -1,4 +1,4 @@
-"""The page of a dispute: its sides, their evidence and the verdict."""
+"""Composes the page of a dispute: its sides, their evidence and the verdict."""
 
 from collections.abc import Sequence
 from itertools import combinations, islice
@@ -32,7 +32,7 @@ _MOST_PAIRS = 100
 
 
 def _oldest_first(graph: Graph, dispute: Dispute) -> list[int]:
-    """Ratings change, and the title or the order of a closed dispute should not."""
+    """Orders the sides by age and not by rating, so that titles and closed disputes stay the same."""
     learned = np.nan_to_num(graph.nodes.learned[list(dispute.claims)], nan=np.inf)
     return [dispute.claims[at] for at in np.argsort(learned, kind="stable")]
 

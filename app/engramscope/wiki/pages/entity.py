@@ -1,4 +1,4 @@
-"""The dossier of an agent or artifact: each claim about it once, the latest first, as in the window."""
+"""Composes an entity's dossier, which lists each claim about it once, latest first, as the window does."""
 
 from collections import Counter
 
@@ -99,7 +99,7 @@ def _open_disputes(site: Site, claims: list[int]) -> str:
 
 def _claims(site: Site, found: Dossier, heading: str, *, in_full: bool, with_sources: bool) -> str:
     concerning = set(site.linked(found.entity, LinkType.CONCERNS, outgoing=False))
-    # The summary gives the day, if there is only one.
+    # Where all the claims have the same day, the summary gives it.
     is_dated = not in_full or len({show_moment(site.graph, claim) for claim in found.claims.tolist()}) > 1
 
     def line(claim: int) -> str:
@@ -124,7 +124,7 @@ def _claims(site: Site, found: Dossier, heading: str, *, in_full: bool, with_sou
 
 
 def _dispute(site: Site, claim: int) -> str:
-    """A claim with no page of its own has nothing else to explain why a dispute lowers its rating."""
+    """Links to the claim's dispute, which explains the lowered rating of a claim that has no page."""
     page_id = site.dispute_of.get(claim)
     if page_id is None:
         return ""

@@ -1,4 +1,4 @@
-"""Pages whose subject is gone. They are not deleted, and point to what took its place."""
+"""Composes pages whose node or dispute no longer exists. They stay, and point to what took its place."""
 
 from engramscope.analysis.redaction import Redaction
 from engramscope.wiki.contract import PageType
@@ -9,7 +9,7 @@ from engramscope.wiki.request import Successor
 
 
 def former_title(old: PageFile, redaction: Redaction, successor: Successor | None = None) -> str:
-    """A copy said what the claim that it was merged into says, so it is withheld with that."""
+    """Returns the old page's title without withheld text. A copy of a withheld claim gets a stand-in."""
     heirs = redaction.rated.graph.rows_of(successor.keys if successor else ())
     if redaction.withheld[heirs].any():
         return "Copy of a withheld claim"
@@ -37,7 +37,7 @@ def replaced_page(site: Site, page_id: str, old: PageFile, successor: Successor)
 
 
 def superseded_page(site: Site, page_id: str, old: PageFile) -> PageDraft | None:
-    """The page of a dispute that has gained or lost a side, or None if this graph lacks its claims."""
+    """Drafts the page of a dispute that gained or lost a side. Returns None if all its claims are missing."""
     keys = old.claim_ids
     claims = site.graph.rows_of(keys).tolist()
     if not claims:

@@ -1,4 +1,4 @@
-"""The parts that several types of page have in common."""
+"""Composes the sections that several types of page have in common."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -35,7 +35,7 @@ RELATIONS = {
     LinkType.CONTRADICTS: ("Contradicts", "Contradicts"),
     LinkType.UNKNOWN: ("Linked to", "Linked from"),
 }
-"""How a link reads from its start and from its end."""
+"""Each link type has one label for the page at its start, and one for the page at its end."""
 
 _PLACE = {
     (int(type_), outgoing): (place, words[not outgoing])
@@ -85,7 +85,6 @@ def _doubt_callout(site: Site, row: int) -> str:
 
 
 def connections(site: Site, row: int, shown_elsewhere: Collection[tuple[LinkType, bool]]) -> str:
-    """Every link that the page has no section of its own for."""
     groups: dict[str, dict[int, None]] = {}
     neighbours = site.neighbours(row)
     for way in sorted(neighbours, key=_PLACE.__getitem__):
@@ -103,7 +102,7 @@ def connections(site: Site, row: int, shown_elsewhere: Collection[tuple[LinkType
 
 
 def notes_and_history(site: Site, row: int, claims: Sequence[int] = ()) -> str:
-    """What analysts have noted on a node, and corrected in it or in these claims of its dossier."""
+    """Lists the notes on a node, and the corrections to it and to `claims`, which are in its dossier."""
     notes = as_list(site.stored(row).get("annotations"))
     steps = (line for each in (row, *claims) for line in site.history.get(site.keys[each], ()))
     history = sorted(dict.fromkeys(steps), key=lambda line: line.at)
@@ -138,7 +137,6 @@ def _signed(at: float, author: str, text: str) -> str:
 
 
 def facts(*parts: str) -> str:
-    """The line under a page's opening that says what it is."""
     return " · ".join(filter(None, parts))
 
 
@@ -148,7 +146,7 @@ def labelled(label: str, value: object) -> str:
 
 
 def troubles(site: Site, claims: list[int]) -> str:
-    """A sentence to append, if some of these claims are contested or retracted."""
+    """Counts the contested and withdrawn claims in a sentence with a leading space, or returns ""."""
     statuses = site.graph.nodes.status[claims].tolist()
     counts = [
         f"{counted(statuses.count(status), 'is', 'are')} {status}"
@@ -190,7 +188,7 @@ def _deciding_link(site: Site, one: int, other: int) -> tuple[int, int, Resoluti
 
 
 def source_chains(site: Site, sources: list[int], total: int = 0) -> str:
-    """Lists the sources, each down to its roots. Where they are only the best, `total` counts them all."""
+    """Lists the sources with their citation chains. If `sources` is only the best few, `total` counts all."""
     if not sources:
         return "The memory records no source for it."
     shown = site.best_first(sources)[:MOST_SOURCES]

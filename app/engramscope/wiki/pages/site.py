@@ -1,4 +1,4 @@
-"""What all pages of one export share: the graph, stored details, and how one page mentions another."""
+"""Holds what all pages of one export share: the graph, stored details, and ways to mention a node."""
 
 import re
 import time
@@ -34,7 +34,7 @@ from engramscope.wiki.scope import PageScope
 
 TAG = "engramscope"
 HOLDS_CLAIMS = "holds-claims"
-"""The tag of a subject's page that is the only place of some claims, so that every export keeps them."""
+"""This tags a subject's page that holds claims with no page of their own, so later exports keep them."""
 _UNSOURCED = "*This page is unsourced: no source page in this vault stands behind it.*"
 # Obsidian slows down on very long pages, and its backlinks pane has the rest.
 MOST_LINKED, MOST_PLAIN = 500, 25
@@ -47,13 +47,13 @@ MOST_SCANNED = 20_000
 
 @dataclass(frozen=True, slots=True)
 class PageDraft:
-    """A page's words and properties, before it is sealed and meets what the vault holds."""
+    """A page's text and properties, before they are sealed and merged with the file in the vault."""
 
     id: str
     type: PageType
     title: str
     sources: list[str]
-    """Links to source pages. With none, the page gets its own address."""
+    """These are links to source pages. With none, the property reads `memory:ID`."""
     details: dict[str, Property | None]
     """These further properties are written unless they are empty."""
     body: str
@@ -98,7 +98,7 @@ class Site:
         for link in archive.contradictions(self.graph.keys(list(self.dispute_of))) if self.dispute_of else ():
             if (link.start, link.end) not in self.contradictions or link.properties.get("resolved_at"):
                 self.contradictions[link.start, link.end] = link
-        # Plain lists, because a page reads single values and numpy is slow at that.
+        # These are plain lists, because a page reads single values and numpy is slow at that.
         self.keys: list[str] = self.graph.nodes.key.tolist()
         self.paged: list[bool] = scope.paged.tolist()
         self.withdrawn: list[bool] = self.graph.withdrawn.tolist()
@@ -123,11 +123,11 @@ class Site:
         return node.properties if node else {}
 
     def remark(self, stored: object, *about: int) -> str:
-        """Any stored text other than a node's own must pass through here, to lose what is withheld."""
+        """Takes withheld words out of a stored text. Every text but a node's own must pass through here."""
         return self.redaction.remark(as_text(stored), about)
 
     def successor(self, row: int) -> str:
-        """The claim that superseded this one; empty where there is none to name."""
+        """Mentions the claim that superseded this one, or returns "" if the graph has none."""
         later = self.graph.rows.get(self.graph.nodes.superseded_by[row])
         return "" if later is None else self.mention(later)
 
@@ -144,12 +144,11 @@ class Site:
         return {way: sorted(rows, key=self.keys.__getitem__) for way, rows in found.items()}
 
     def link(self, page_id: str, label: str = "") -> str:
-        """A wikilink to the page, or nothing if there is no such page."""
         target = self.targets.get(page_id)
         return "" if target is None else f"[[{target}|{label}]]" if label else f"[[{target}]]"
 
     def titled_link(self, page_id: str, title: str) -> str:
-        """A link that shows what the file name had to drop, or plain text where there is no page."""
+        """Links to the page, with a label if its file name lost characters. No page gives plain text."""
         shown = title.removesuffix(".")
         is_lossy = file_stem(title) != shown and not _UNFIT_FOR_LABEL.search(title)
         return self.link(page_id, shown if is_lossy else "") or inert(shown or title)
@@ -175,7 +174,7 @@ class Site:
         return text
 
     def with_quotes(self, draft: PageDraft) -> PageDraft:
-        """Call this on each page as soon as it is composed."""
+        """Appends the comment that lists the page's quotes. Call it as soon as each page is composed."""
         noted, self._quoted = self._quoted, set()
         return replace(draft, body=blocks(draft.body, quotes_mark(noted))) if noted else draft
 
@@ -186,7 +185,7 @@ class Site:
         return self.with_standing(row, self.mention(row))
 
     def with_standing(self, row: int, mention: str) -> str:
-        """A mention with its rating, and its status unless all is well."""
+        """Adds the node's rating to a mention, and its status if it is contested or retired."""
         grade = "" if self.withdrawn[row] else self.rated.grade(row)
         return self.with_status(row, f"**{grade}** {mention}" if grade else mention)
 
@@ -205,7 +204,7 @@ class Site:
     def listing(
         self, rows: Sequence[int], line: Callable[[int], str] | None = None, most: int | None = MOST_LINKED
     ) -> str:
-        """A list, bounded unless `most` is None. Retracted nodes that the vault lacks are only counted."""
+        """Lists nodes, all of them if `most` is None. Retracted ones not in the vault are only counted."""
         wanted = [
             row for row in rows if self.paged[row] or not self.withdrawn[row] or self.scope.exported[row]
         ]
@@ -228,7 +227,7 @@ class Site:
         return self.best_first(row for row in near if self.families[row] == Family.ENTITY)
 
     def sources_of(self, row: int) -> list[int]:
-        """A claim's own sources, or the best of those behind a derived node's base claims."""
+        """Returns a claim's own sources, or the best of those behind a derived node's base claims."""
         if self.families[row] == Family.DERIVED:
             return list(self.base(row).best_sources)
         return self.own_sources(row)

@@ -1,4 +1,4 @@
-"""The page of a source: how reliable it is, what it asserts and what it cites."""
+"""Composes the page of a source: how reliable it is, what it asserts and what it cites."""
 
 from engramscope.memory.rating import RELIABILITY_WORDS
 from engramscope.memory.times import day_of, show_day

@@ -1,4 +1,4 @@
-"""The entry page of an export: what it holds, what needs attention, and where to read on."""
+"""Composes the entry page of an export: what it holds, what needs attention, and where to read on."""
 
 from collections import Counter
 
@@ -72,7 +72,6 @@ def summary(site: Site) -> str:
 
 
 def _own_disputes(site: Site, *, is_open: bool) -> list[str]:
-    """The page ids of the disputes that have a side in this export."""
     disputes, exported = site.scope.disputes.items(), site.scope.exported
     return [key for key, each in disputes if each.is_open == is_open and exported[list(each.claims)].any()]
 

@@ -1,4 +1,4 @@
-"""A model's write-up: what it may cite, its page, and the comments by which it is read back from that page.
+"""Composes the page of a model's write-up, reads it back from its comments, and says what it may cite.
 
 Its words stay as drafted, and its citations show each claim as it stands now. The comments are part of the
 stored format. No model is asked from here.
@@ -36,7 +36,7 @@ MOST_CLAIMS = 1000
 class Citation:
     key: str
     wording: str
-    """A digest of the claim's text as the model read it."""
+    """This is a digest of the claim's text as the model read it."""
 
     @staticmethod
     def of(key: str, text: str) -> "Citation":
@@ -50,17 +50,17 @@ class CitableClaim:
     rating: str
     is_contested: bool
     rivals: tuple[str, ...]
-    """The keys of the citable claims that it contradicts."""
+    """These are the keys of the citable claims that contradict this one."""
 
 
 @dataclass(frozen=True)
 class WriteUpMaterial:
     claims: tuple[CitableClaim, ...]
-    """Best rated first, each followed by its rivals. None is retracted or withheld."""
+    """The best rated come first, each followed by its rivals. None is retracted or withheld."""
     total: int
     """This many claims could be cited if there were no cap."""
     obstacle: str = ""
-    """Why a new write-up could not be written, so that none is paid for in vain."""
+    """This says why a new write-up could not be saved, so that no model is paid for one in vain."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,7 @@ class WriteUp:
     model: str
     topics: tuple[str, ...]
     summary: tuple[CitedParagraph, ...]
-    """One paragraph for each part in which the model read the claims."""
+    """The summary has one paragraph for each chunk of claims that the model read."""
     paragraphs: tuple[CitedParagraph, ...]
     claims_read: int
     claims_total: int
@@ -90,7 +90,7 @@ def without_marks(body: str) -> str:
 
 
 def write_ups_in(vault: Vault) -> dict[str, WriteUp]:
-    """The keys are page ids. A page from which the user has removed the draft is left out."""
+    """Reads the vault's write-ups, by page id. A page from which the user removed the draft is left out."""
     paths = {key: path for key, path in vault.pages_by_id().items() if key.startswith(WRITE_UP_PREFIX)}
     return {key: found for key, path in paths.items() if (found := _read_back(vault.pages[path]))}
 
@@ -166,7 +166,7 @@ def write_up_page(site: Site, page_id: str, write_up: WriteUp, *, is_edited: boo
 
 
 def _redacted(site: Site, write_up: WriteUp) -> WriteUp:
-    """A paragraph says in other words what it cites, so one that cites withheld text goes whole."""
+    """Takes out withheld text. A paragraph that cites any is replaced whole, since it paraphrases it."""
 
     def redacted(paragraph: CitedParagraph) -> CitedParagraph:
         cited = site.graph.rows_of(citation.key for citation in paragraph.citations)
@@ -241,7 +241,7 @@ def material_of(site: Site, obstacle: str) -> WriteUpMaterial:
 
 
 def refuse_bad_citations(site: Site, write_up: WriteUp) -> None:
-    """The memory may have changed while the model was writing."""
+    """Raises UserError unless each part cites claims that are still citable and worded as they were read."""
     graph, citable = site.graph, _citable(site)
     if not write_up.summary or not all(item.citations for item in (*write_up.summary, *write_up.paragraphs)):
         raise UserError("Part of the write-up cites no claim; draft it again.")
