@@ -55,8 +55,8 @@ class Memory:
     def merged_texts(self):
         return {}
 
-    def findings(self, by_rules):
-        return by_rules
+    def findings(self, scanned, among):
+        return scanned
 
     def successors(self, keys):
         return {key: self.replaced[key] for key in keys if key in self.replaced}

@@ -115,6 +115,25 @@ def test_a_dossier_has_the_scans_findings(memory, vault, monkeypatch):
     assert "Not sought" in page(vault, "depot").content
 
 
+def test_a_dossier_has_the_junk_that_the_rules_find_unless_it_was_settled(case_file, vault):
+    sketch = Sketch().entity("ann", name="Ann").entity("bob", name="Bob").source("chat")
+    about_ann = {"junk": "[object Object]", "kept": "Ann: TBD", "gone": "undefined", "sound": "Ann is vegan"}
+    for key, text in about_ann.items():
+        sketch.claim(key, "chat", content=text).link(key, "CONCERNS", "ann")
+    sketch.claim("other", "chat", content="Next steps:").link("other", "CONCERNS", "bob")
+    workspace = sketch.into(case_file)
+
+    def junk_on(subject):
+        export(workspace, vault)
+        return [line for line in page(vault, subject).content.splitlines() if line.startswith("- Junk: ")]
+
+    assert len(junk_on("ann")) == 3
+    do(workspace, "dismiss_finding", "kept", kind="junk")
+    do(workspace, "retract", "gone", reason="Says nothing")
+    (anns,), (bobs,) = junk_on("ann"), junk_on("bob")
+    assert ("object Object" in anns, "Next steps" in bobs) == (True, True)
+
+
 def test_a_dossier_tells_what_is_past_and_every_correction_to_its_claims(store, vault):
     sketch = Sketch().entity("andrew", name="Andrew")
     for at, text in enumerate(["No pets", "A cat", "A dog", "One dog", "A goat", "A job", "A flat"]):

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from pydantic import BaseModel, field_validator
 
 from engramscope.findings.finding import Finding
+from engramscope.memory.columns import Mask
 from engramscope.memory.errors import UserError
 from engramscope.memory.records import Link, Node
 from engramscope.memory.wording import quoted
@@ -73,8 +74,8 @@ class Archive(Protocol):
     def history(self, keys: Sequence[str]) -> Mapping[str, Sequence[HistoryLine]]:
         """Returns the corrections made to these nodes, oldest first."""
 
-    def findings(self, by_rules: list[Finding]) -> list[Finding]:
-        """Joins these findings with those that models and agents have made."""
+    def findings(self, scanned: list[Finding], among: Mask) -> list[Finding]:
+        """Adds the junk among these claims, and all that models and agents found, to a scan's findings."""
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
         """Returns what replaced each of these nodes that a merge or split took out of the graph."""

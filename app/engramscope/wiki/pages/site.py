@@ -247,7 +247,7 @@ class Site:
 def _findings_by_claim(
     graph: Graph, claims: Rows, archive: Archive, progress: Progress
 ) -> dict[int, list[Finding]] | None:
-    """Scans the claims by their words, and adds what models found. Returns None if there are too many."""
+    """Scans the claims, and adds junk and what models found. Returns None if there are too many claims."""
     among = graph.mask(claims) & scannable(graph)
     if among.sum() > MOST_SCANNED:
         return None
@@ -256,7 +256,7 @@ def _findings_by_claim(
         scan = Scan(sorted(claim_texts(graph, among)))
         for _ in scan.steps(progress):
             pass
-        findings = archive.findings(scan.findings(time.time(), SettledFindings(graph).cover))
+        findings = archive.findings(scan.findings(time.time(), SettledFindings(graph).cover), among)
         for finding in (each for group in findings if group.is_worthwhile for each in group.one_by_one()):
             rows = graph.rows_of(finding.ids)
             # A model reads across subjects, and may name a claim that was not chosen for export.

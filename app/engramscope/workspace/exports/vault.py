@@ -13,7 +13,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.corrections.changes import NodeChange
 from engramscope.engines.protocol import MemoryReader
 from engramscope.findings.finding import Finding
-from engramscope.memory.columns import Rows
+from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Link, Node
 from engramscope.memory.sameness import SUBJECT_LINKS
@@ -21,6 +21,8 @@ from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list, as_text
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
 from engramscope.operations import subgraph
+from engramscope.review.check import UnderReview
+from engramscope.review.checks.junk import Junk
 from engramscope.stores.protocol import Handle
 from engramscope.wiki import ExportOptions, ExportPlan, HistoryLine, Successor, WriteUp, plan_export
 from engramscope.wiki.pages.write_up import write_ups_in
@@ -72,7 +74,7 @@ def plan_vault(
 
 class StoreArchive:
     def __init__(self, workspace: Workspace, rated: RatedGraph) -> None:
-        self._workspace = workspace
+        self._workspace, self._rated = workspace, rated
         self._graph, self.merged_texts = rated.graph, workspace.former_texts
         self._nodes: dict[str, Node] = {}
 
@@ -95,7 +97,8 @@ class StoreArchive:
                 lines[key].append(replace(line, former_text=former[key]) if key in former else line)
         return lines
 
-    def findings(self, by_rules: list[Finding]) -> list[Finding]:
+    def findings(self, scanned: list[Finding], among: Mask) -> list[Finding]:
+        by_rules = scanned + Junk().find(UnderReview(self._rated), among)
         return joined(stored_findings(self._workspace.store.address, self._graph), by_rules)
 
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
