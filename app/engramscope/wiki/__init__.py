@@ -3,9 +3,10 @@
 from engramscope.wiki.check import check_vault
 from engramscope.wiki.contract import Analysis, PageType, SuggestedPage, WikiFrontmatter, WikiPage
 from engramscope.wiki.pages.write_up import CitableClaim, Citation, CitedParagraph, WriteUp
-from engramscope.wiki.plan import ExportPlan, ExportResult, write_export
+from engramscope.wiki.plan import ExportPlan
 from engramscope.wiki.planner import plan_export
 from engramscope.wiki.request import ExportOptions, HistoryLine, Successor
+from engramscope.wiki.writing import ExportResult, write_export
 
 __all__ = [
     "Analysis",
