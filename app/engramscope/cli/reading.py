@@ -32,7 +32,7 @@ def list_(
     from engramscope.workspace.contents import load_memory, row_of
 
     if form and as_json:
-        raise typer.BadParameter("Give either --format or --json.")
+        raise typer.BadParameter("give either --format or --json.")
     with open_workspace(target) as workspace, terminal_progress() as progress:
         rated = load_memory(workspace, progress)
         if filters.source is not None:

@@ -80,13 +80,15 @@ def own_part(
         vault,
         pages={path: page for path, page in vault.pages.items() if path in own},
         canvases={
-            path: text for path, text in vault.canvases.items() if _is_own(text, own_names, other_names)
+            path: text
+            for path, text in vault.canvases.items()
+            if _is_own_canvas(text, own_names, other_names)
         },
     )
     return part, name
 
 
-def _is_own(canvas: str, own: set[str], others: set[str]) -> bool:
+def _is_own_canvas(canvas: str, own: set[str], others: set[str]) -> bool:
     shown = set(map(link_name, shown_files(canvas)))
     return bool(own) and len(shown & own) >= len(shown & others)
 

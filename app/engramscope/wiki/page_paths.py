@@ -48,7 +48,7 @@ class PagePaths:
         """This maps the new path of each page that has to be renamed to its old path."""
         self._place_overview(name)
         # Entities choose first: their names are the ones that people type in links.
-        for row in sorted(scope.paged.nonzero()[0].tolist(), key=lambda row: _turn(graph, row)):
+        for row in sorted(scope.paged.nonzero()[0].tolist(), key=lambda row: _naming_order(graph, row)):
             type_ = _PAGE_TYPES.get(graph.family(row), PageType.CONCEPT)
             self._place(graph.key(row), type_, node_title(graph.text(row)))
         for page_id, dispute in scope.disputes.items():
@@ -117,5 +117,5 @@ class PagePaths:
             self._first_names[page_id] = link_name(path)
 
 
-def _turn(graph: Graph, row: int) -> tuple[bool, str]:
+def _naming_order(graph: Graph, row: int) -> tuple[bool, str]:
     return graph.nodes.family[row] != Family.ENTITY.value, graph.key(row)

@@ -110,7 +110,7 @@ class _Export:
                 reason = _CHANGED_MEANWHILE
         elif item.text != item.found or item.moved_from:
             if file.parent not in ready:
-                _prepare(file.parent)
+                _make_real_folder(file.parent)
                 ready.add(file.parent)
             expected = None if item.found is None else _encoded(item.found)
             is_written = write_if_unchanged(file, _encoded(item.text), expected)
@@ -136,14 +136,14 @@ def _absolute(folder: Path, path: Path) -> Path:
     return Path(os.path.normpath(file)) if path.parts[0] == ".." else file
 
 
-def _prepare(folder: Path) -> None:
+def _make_real_folder(folder: Path) -> None:
     """Creates the folder and its parents, and refuses one that has become a symbolic link since planning."""
     if Path(os.path.realpath(folder)) != folder:
         raise UserError(
             f"{folder} is reached by a link, which could lead out of the vault; make it a real folder."
         )
     if not folder.parent.is_dir():
-        _prepare(folder.parent)
+        _make_real_folder(folder.parent)
     folder.mkdir(PRIVATE_FOLDER, exist_ok=True)
 
 

@@ -128,7 +128,7 @@ async def read_contents(
         elif name or ledger.is_nameless or item.name.startswith(_NAMED_BY_COGNEE):
             text = await client.read_item(contents.dataset, item.id)
             if text is not None:
-                ledger.read[item.id] = _identity(item, text)
+                ledger.read[item.id] = _name_and_key(item, text)
             elif ledger.is_nameless:
                 contents.is_complete = False
         identity = ledger.read.get(item.id)
@@ -143,7 +143,7 @@ async def read_contents(
     return contents
 
 
-def _identity(item: StoredItem, text: str) -> tuple[str, str] | None:
+def _name_and_key(item: StoredItem, text: str) -> tuple[str, str] | None:
     found = Item.parse(text)
     return (str(Name.parse(item.name) or found.name), found.key) if found else None
 

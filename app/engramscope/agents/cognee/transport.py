@@ -58,7 +58,7 @@ class Transport:
                 raise CogneeError("That is no usable Cognee address; check its spelling.") from None
             except httpx2.RequestError as error:
                 if not (repeatable or isinstance(error, _NEVER_SENT)):
-                    raise self._unknown("did not finish its answer") from None
+                    raise self._outcome_unknown("did not finish its answer") from None
                 if attempt >= self._retries.attempts or _is_untrusted(error):
                     raise self._unreachable(error) from None
             else:
@@ -90,7 +90,7 @@ class Transport:
             return CogneeError(f"{name} did not answer in time; check that it is well, and try again.")
         return CogneeError(f"{name} cannot be reached; check the address, and that Cognee is running.")
 
-    def _unknown(self, what: str, status: int | None = None) -> CogneeError:
+    def _outcome_unknown(self, what: str, status: int | None = None) -> CogneeError:
         return CogneeError(
             f"{self._server.name} {what}, so it may or may not have acted; sync again to find out.", status
         )
@@ -109,7 +109,7 @@ class Transport:
         if 300 <= status < 400:
             return CogneeError(f"{name} redirects elsewhere, which is not followed; give its final address.")
         if status >= 500 and status != 501 and not repeatable and not _is_turned_away(reply):
-            return self._unknown(answer, status)
+            return self._outcome_unknown(answer, status)
         remedy = "look at its log, and try again" if status >= 500 else "check the address and the dataset"
         return CogneeError(f"{name} {answer}; {remedy}.", status, said)
 

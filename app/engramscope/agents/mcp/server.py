@@ -42,7 +42,7 @@ class _Tool(NamedTuple):
     description: str
 
 
-def _table(tools: MemoryTools) -> dict[str, _Tool]:
+def _memory_table(tools: MemoryTools) -> dict[str, _Tool]:
     return {
         "send_memory": _Tool(
             tools.send_memory,
@@ -87,7 +87,7 @@ def _review_table(tools: review.ReviewTools) -> dict[str, _Tool]:
 def serve(tools: MemoryTools | review.ReviewTools, agent: str | None = None) -> None:
     """Runs until the client closes the pipe. Without `agent`, steps are journalled in the client's name."""
     if isinstance(tools, MemoryTools):
-        table, instructions = _table(tools), _INSTRUCTIONS
+        table, instructions = _memory_table(tools), _INSTRUCTIONS
     else:
         table, instructions = _review_table(tools), _REVIEW_INSTRUCTIONS
 

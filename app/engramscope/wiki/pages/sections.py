@@ -198,13 +198,13 @@ def source_chains(site: Site, sources: list[int], total: int = 0) -> str:
 
 def _citation_chain(site: Site, source: int) -> str:
     lines: list[str] = []
-    _follow(site, source, 1, {source}, lines)
+    _add_citation_lines(site, source, 1, {source}, lines)
     if len(lines) > _MOST_CITATIONS:
         lines[_MOST_CITATIONS:] = ["\n\t- and further citations"]
     return "".join(lines)
 
 
-def _follow(site: Site, source: int, depth: int, seen: set[int], lines: list[str]) -> None:
+def _add_citation_lines(site: Site, source: int, depth: int, seen: set[int], lines: list[str]) -> None:
     indent = "\n" + "\t" * depth
     for cited in site.linked(source, LinkType.CITES):
         if len(lines) > _MOST_CITATIONS:
@@ -214,4 +214,4 @@ def _follow(site: Site, source: int, depth: int, seen: set[int], lines: list[str
         lines.append(f"{indent}- cites {site.entry(cited)}{remark}")
         if cited not in seen and depth < CITATION_HOPS:
             seen.add(cited)
-            _follow(site, cited, depth + 1, seen, lines)
+            _add_citation_lines(site, cited, depth + 1, seen, lines)

@@ -38,11 +38,11 @@ HOLDS_CLAIMS = "holds-claims"
 _UNSOURCED = "*This page is unsourced: no source page in this vault stands behind it.*"
 # Obsidian slows down on very long pages, and its backlinks pane has the rest.
 MOST_LINKED, MOST_PLAIN = 500, 25
+MOST_SCANNED = 20_000
 _UNFIT_FOR_LABEL = re.compile(r"[\[\]|\\<>`*~$^#&{]|==|%%|:[:/]|\b_|_\b")
 
 Neighbours = dict[tuple[int, bool], list[int]]
 """A node's neighbours are grouped by link type, and by whether the link starts at the node."""
-MOST_SCANNED = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +157,7 @@ class Site:
         return self.quote(row, self._mentions(row))
 
     def entry(self, row: int) -> str:
-        self.mention(row)
+        self.mention(row)  # This notes the quote for the page being composed, which the cache would skip.
         return self._entries(row)
 
     def quote(self, row: int, text: str) -> str:
