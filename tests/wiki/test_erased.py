@@ -62,6 +62,18 @@ def test_erased_words_leave_the_properties_of_edited_pages(case_file, vault):
     assert (leaks(vault, ["vexmoor"]), check_vault(vault)) == ([], [])
 
 
+def test_the_users_notes_lose_erased_words_only_on_exported_pages(case_file, vault):
+    workspace, note = bank(case_file), "I went to Vexmoor myself.\n"
+    export(workspace, vault)
+    exported, own = files_by_id(vault)["hours"], vault / "Diary.md"
+    exported.write_bytes(exported.read_bytes() + note.encode())
+    own.write_bytes(note.encode())
+    erased(workspace, texts=["Vexmoor"])
+    export(workspace, vault)
+    assert leaks(vault, ["vexmoor"]) == ["Diary.md"]
+    assert ("I went to " in exported.read_text("utf-8"), own.read_text("utf-8")) == (True, note)
+
+
 def test_a_page_that_cannot_be_cleaned_is_reported(case_file, vault):
     workspace = bank(case_file)
     export(workspace, vault)
