@@ -52,7 +52,7 @@ class Memory:
     def history(self, keys):
         return {key: self.journal[key] for key in keys if key in self.journal}
 
-    def merged_texts(self):
+    def former_texts(self):
         return {}
 
     def findings(self, scanned, among):

@@ -79,7 +79,7 @@ def plan_export(
     erased = Digests(rated.graph.records.values())
     found, memory = own_part(whole, rated.graph, archive, address, erased)
     found, gone = without_erased(found, rated.graph, erased)
-    redaction = Redaction(rated, archive.merged_texts(), include_withheld=options.retracted)
+    redaction = Redaction(rated, archive.former_texts(), include_withheld=options.retracted)
     rated = redaction.rated
     scope = find_scope(rated.graph, chosen, found.pages_by_id(), _holders(found), archive, options)
     page_paths = PagePaths(found, redaction, scope, options.name, erased, has_write_up=write_up is not None)

@@ -80,5 +80,5 @@ class Archive(Protocol):
     def successors(self, keys: Sequence[str]) -> Mapping[str, Successor]:
         """Returns what replaced each of these nodes that a merge or split took out of the graph."""
 
-    def merged_texts(self) -> Mapping[str, Sequence[str]]:
-        """Returns, by claim, the texts of the copies that were merged into it."""
+    def former_texts(self) -> Mapping[str, Sequence[str]]:
+        """Returns, by key, the earlier wordings of each claim and of the copies merged into it."""

@@ -75,7 +75,7 @@ def plan_vault(
 class StoreArchive:
     def __init__(self, workspace: Workspace, rated: RatedGraph) -> None:
         self._workspace, self._rated = workspace, rated
-        self._graph, self.merged_texts = rated.graph, workspace.former_texts
+        self._graph, self.former_texts = rated.graph, workspace.former_texts
         self._nodes: dict[str, Node] = {}
 
     def nodes(self, keys: Sequence[str]) -> Mapping[str, Node]:
