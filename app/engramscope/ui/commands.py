@@ -1,4 +1,4 @@
-"""All that the analyst can ask for, as a table that feeds menus, buttons, shortcuts and the palette."""
+"""Keeps every command in one table, which feeds the menus, buttons, shortcuts and palette."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,9 +21,9 @@ from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import button, tooltip
 
 KEYS_ONLY = "(keys)"
-"""A command with this for its menu is offered only by its key and the palette."""
+"""A command whose `menu` is KEYS_ONLY is offered only by its shortcut and in the palette."""
 INTERNAL = "(internal)"
-"""A command with this for its menu is run only by other panels."""
+"""A command whose `menu` is INTERNAL is not offered to the analyst. Only panels run it."""
 SUBMENUS = {
     "Demo": "demo reset_demo",
     "Export": "export report export_table save_picture",
@@ -43,7 +43,7 @@ SUBMENUS = {
     "Panels": "Go/panels",
     "Review": "Go/review",
 }
-"""The commands and whole groups that are folded under each title, so that a menu opens on its main jobs."""
+"""Each submenu takes these command ids and "Menu/group" names, which keeps the main menus short."""
 _SUBMENU_OF = {member: title for title, members in SUBMENUS.items() for member in members.split()}
 _MOST_UNFOLDED = 12
 
@@ -53,7 +53,7 @@ class Command:
     id: str
     title: str
     menu: str
-    """This holds the menu's name, and after a slash the group within it."""
+    """A slash separates the menu's name from the group within it, as in "View/zoom"."""
     run: Callable[[], object]
     shortcut: str = ""
     enabled: Callable[[], object] = lambda: True
@@ -76,7 +76,7 @@ class Commands(QObject):
             self._table[command.id], self._actions[command.id] = command, self._action(command)
 
     def arrange(self, order: Sequence[str]) -> None:
-        """Put the named commands in this order. Any other stays behind the one that was added before it."""
+        """Puts the named commands in this order. An unnamed one still follows the one added before it."""
         runs: dict[str, list[Command]] = {name: [] for name in ("", *order)}
         run = runs[""]
         for name, command in self._table.items():
@@ -85,7 +85,7 @@ class Commands(QObject):
         self._table = {command.id: command for run in runs.values() for command in run}
 
     def run(self, name: str) -> None:
-        """Run a command, unless it is disabled."""
+        """Runs a command, unless it is disabled."""
         self._actions[name].trigger()
 
     def __getitem__(self, name: str) -> QAction:
@@ -105,9 +105,9 @@ class Commands(QObject):
                 action.setChecked(command.checked())
 
     def fill(self, menu: QMenu, name: str, *, only_enabled: bool = False) -> None:
-        """Add the commands of one menu, or of one group, with a line between groups.
+        """Adds the commands of one menu or group, with a separator between groups.
 
-        A menu of only the enabled commands is mostly short, and then none of its groups is folded.
+        With `only_enabled`, a menu that turns out short gets no submenus.
         """
         offered = [
             command
@@ -142,7 +142,7 @@ class Commands(QObject):
     def _action(self, command: Command) -> QAction:
         action = QAction(command.title, self._owner)
         action.setShortcuts(QKeySequence.listFromString(command.shortcut) if command.shortcut else [])
-        # A key that is held down must not work its way through the disputes.
+        # Holding a key down must not settle one dispute after another.
         action.setAutoRepeat(not command.menu.startswith(("Correct", KEYS_ONLY)))
         action.setCheckable(command.checked is not None)
         keys = shortcut_text(action)
@@ -164,10 +164,10 @@ class Commands(QObject):
             new.installEventFilter(self)
 
     def eventFilter(self, field: QObject, event: QEvent) -> bool:
-        """Keep the Ctrl shortcuts working while a text field has the focus.
+        """Keeps the Ctrl shortcuts working while a text field has the focus.
 
-        Qt gives a field the first say, and on Linux it takes Ctrl+E, Ctrl+K, Ctrl+D and more for Emacs-style
-        editing. Here a field keeps only Select All, and Undo and Redo while it has typing to undo or redo.
+        Qt offers each key to the field first, and on Linux the field takes Ctrl+E, Ctrl+K, Ctrl+D and more
+        for Emacs-style editing. Here it keeps only Select All, and Undo and Redo while they apply to typing.
         """
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False

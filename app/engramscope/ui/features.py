@@ -1,4 +1,4 @@
-"""Everything that the workbench is made of. A new panel or feature is one more entry in `FEATURES`."""
+"""Lists the features of the workbench. A new panel or feature is one more entry in `FEATURES`."""
 
 from engramscope.ui.canvas.commands import install_canvas
 from engramscope.ui.correcting.corrector import install_corrections
@@ -44,7 +44,7 @@ FEATURES: tuple[Feature, ...] = (
     install_filter_bar,
     install_top_bar,
 )
-"""Tabs stand in this order. A feature comes after any whose commands it shows as buttons."""
+"""Tabs appear in this order. A feature must come after those whose commands it shows as buttons."""
 
 COMMAND_ORDER = """
     contest back lay_out save_view zoom_in
@@ -53,4 +53,4 @@ COMMAND_ORDER = """
     graph table subjects provenance weigh recall turn_round review history inspector next_item
     follow_origins sort_rating filters timeline side_1 accept_suggestions add_from_document
 """.split()  # noqa: SIM905
-"""The order of the menus and the palette. A command that is not named follows the one added before it."""
+"""The menus and the palette use this order. A command that is not named follows the one added before it."""

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _POLL_MILLISECONDS = 100
 _GOODBYE_SECONDS = 0.1
-"""Enough to close a connection politely. No background work is waited for."""
+"""On exit, worker threads get just long enough to close a connection, not to finish their work."""
 _SELF_TEST_GOODBYE_SECONDS = 2
 
 
@@ -49,7 +49,7 @@ def launch(
                 failures.append(UserError(f"{screenshot} cannot be written; check that its folder exists."))
             window.close_unasked()
 
-    # Python only notices a signal while it runs, so the timer ticks even with no screenshot to take.
+    # Python handles a signal only while Python code runs, so the timer ticks even without a screenshot.
     timer = QTimer(window, interval=_POLL_MILLISECONDS)
     timer.timeout.connect(poll)
     timer.start()
@@ -59,13 +59,13 @@ def launch(
     if failures:
         raise failures[0]
     if not _workers_have_stopped(_GOODBYE_SECONDS):
-        # No write is among them: the window waits for those. Python's own shutdown would hang on a
-        # compiling kernel, or free what a reader is still using.
+        # No worker is writing, because the window waits for writes before it closes. Python's own
+        # shutdown would hang on a kernel that is compiling, or free what a reader is still using.
         os._exit(0)
 
 
 def self_test() -> Iterator[str]:
-    """The self-test runs offscreen and in folders of its own, so it touches nothing of the user's."""
+    """Runs the self-test offscreen and in a temporary folder, so that it touches none of the user's files."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         os.environ |= {"ENGRAMSCOPE_HOME": folder, "QT_QPA_PLATFORM": "offscreen"}
         os.environ.pop("ENGRAMSCOPE_LOAD_LIMIT", None)
@@ -80,19 +80,19 @@ def self_test() -> Iterator[str]:
 
 
 def _show_window() -> tuple["Window", BugReporter]:
-    # The package's own folder may not be writable, and compiling takes seconds.
+    # numba needs a cache because compiling takes seconds, and the package's folder may not be writable.
     os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))
     # The window multiplies no large matrices, and idle BLAS threads would spin while it starts.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if os.environ.get("QT_QPA_PLATFORM") == "offscreen":
-        # That platform remarks on everything that it has no need to do.
+        # The offscreen platform warns about every feature that it lacks.
         os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")
-    # numpy gives up the GIL at every call, and would wait 5 ms for each while a worker runs Python.
+    # numpy releases the GIL at every call, and by default waits 5 ms to get it back from a busy worker.
     sys.setswitchinterval(0.001)
     app = QApplication.instance() or QApplication(sys.argv[:1])
     app.setApplicationName("engramscope")
     QApplication.setDesktopFileName("engramscope")
-    # What is imported lives as long as the program, so no collection need look at it, now or later.
+    # Imported objects live as long as the program, so the garbage collector need never scan them.
     gc.disable()
     from engramscope.ui.shell.window import Window
 

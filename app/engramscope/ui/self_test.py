@@ -1,4 +1,4 @@
-"""Does the main job in the real window, to show that an installation is whole."""
+"""Drives the real window through the main tasks, to show that an installation is complete."""
 
 import importlib
 import pkgutil
@@ -41,7 +41,7 @@ class SelfTest:
         self._window, self._reporter, self._folder = window, reporter, folder
 
     def steps(self) -> Iterator[str]:
-        """Says what each step did. One that goes wrong raises UserError."""
+        """Runs the steps and yields a sentence about each. A step that fails raises UserError."""
         self._window.open_demo()
         self._wait("open the demo")
         bench = self._window.bench
@@ -155,7 +155,7 @@ class SelfTest:
         return f"Exported {counted(pages, 'valid page')}."
 
     def _kernels(self, bench: Workbench) -> str:
-        """The demo is too small to need the compiler."""
+        """Runs the compiled layout and drawing kernels, which the demo is too small to use."""
         ring = np.arange(LARGEST_UNCOMPILED + 1, dtype=np.int32)
         _require(np.isfinite(arrange(len(ring), ring, np.roll(ring, 1))).all(), "lay out a large graph")
         frame = render(bench.part(Canvas).current_scene(), bench.part(Canvas).camera.viewport, 1)
@@ -177,7 +177,7 @@ class SelfTest:
 
 
 def _load_everything() -> str:
-    """Much is imported only on first use, which is where a bundle would turn out to lack it."""
+    """Imports every module, since a bundle could lack one that is imported only on first use."""
     names = [found.name for found in pkgutil.walk_packages(engramscope.__path__, "engramscope.")]
     lacking = []
     for name in names:

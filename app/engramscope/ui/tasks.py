@@ -1,4 +1,7 @@
-"""Background work. Reads run side by side and supersede one another by name; writes run one at a time."""
+"""Runs work in the background.
+
+Reads run in parallel, and a new read replaces the one with the same name. Writes run one at a time.
+"""
 
 import ctypes
 import sys
@@ -18,7 +21,7 @@ from engramscope.memory.progress import Progress
 T = TypeVar("T")
 Failed = Callable[[UserError], None]
 LAYOUT_TASK, IMAGE_TASK = "layout", "image"
-"""The reads that the graph's picture waits for."""
+"""The canvas cannot show the graph until the reads with these names have finished."""
 _REPORT_SECONDS = 0.05
 
 
@@ -44,7 +47,7 @@ class Task:
     done: Callable[[Any], None]
     failed: Failed
     stage: str
-    """Work that is too small to show has an empty stage."""
+    """The progress bar shows this text. A task with an empty stage gets no progress bar."""
     name: str = ""
     writes: bool = False
     fraction: float | None = None
@@ -55,7 +58,7 @@ class Task:
 class Tasks(QObject):
     changed = Signal()
     failed = Signal(UserError)
-    """A task has failed, and did not ask to handle that itself."""
+    """A task has failed that was given no `failed` callback of its own."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -79,7 +82,10 @@ class Tasks(QObject):
         return name in self._reads
 
     def give_way(self, progress: Progress) -> Progress:
-        """Make the work wait for the picture, since beside busy Python numpy keeps waiting for the GIL."""
+        """Wraps `progress` so that the work pauses while the graph is being laid out or drawn.
+
+        Otherwise numpy, which does those jobs, would keep waiting for the GIL.
+        """
 
         def report(stage: str, fraction: float | None) -> None:
             progress(stage, fraction)
@@ -118,28 +124,28 @@ class Tasks(QObject):
         failed: Failed | None = None,
         stage: str = "",
     ) -> Task:
-        """Queue a read with the writes, so that neither overtakes the other. Closing drops it."""
+        """Queues a read with the writes, so that neither overtakes the other. `cancel_all` drops it."""
         return self._queue(Task(work, done, failed or self.failed.emit, stage))
 
     def post(self, call: Callable[[], None]) -> None:
-        """Run this on the UI thread. Any thread may call it."""
+        """Schedules a call on the UI thread. It is safe to use from any thread."""
         self._courier.posted.emit(call)
 
     def drop(self, name: str) -> None:
-        """Stop a read, and call neither of its callbacks."""
+        """Stops a read without calling either of its callbacks."""
         if task := self._reads.pop(name, None):
             task.cancelled = True
             self.changed.emit()
 
     def cancel(self, task: Task) -> None:
-        """A read is given up at once. A write reports for itself, since it may be past stopping."""
+        """Ends a read at once. A queued task is only asked to stop, since it may be too late for that."""
         task.cancelled = True
         if self._reads.get(task.name) is task:
             self.drop(task.name)
             task.failed(Cancelled())
 
     def cancel_all(self) -> None:
-        """Give up every read, and ask every write to stop."""
+        """Drops every read, and asks every write to stop."""
         for name in list(self._reads):
             self.drop(name)
         for task in self._writes:
@@ -157,7 +163,7 @@ class Tasks(QObject):
 
     def _start(self, task: Task) -> None:
         threading.Thread(target=self._run, args=(task,), name="engramscope-task", daemon=True).start()
-        # Work too small to show may start during a paint, in which a progress bar must not repaint itself.
+        # A task without a stage may start during a paint, when the progress bar must not repaint.
         if task.stage:
             self.changed.emit()
 
@@ -170,7 +176,7 @@ class Tasks(QObject):
             outcome = partial(_report_bug, task, error)
         self.post(partial(self._finish, task, outcome))
         if task.stage and sys.platform == "linux":
-            # glibc keeps what long work has freed, mostly where no other thread can use it.
+            # glibc holds on to the memory that long work has freed, mostly where no other thread can use it.
             ctypes.CDLL(None).malloc_trim(0)
 
     def _report(self, task: Task, stage: str, fraction: float | None) -> None:

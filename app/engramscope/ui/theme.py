@@ -1,4 +1,4 @@
-"""The light and dark looks, and the icons."""
+"""Loads and applies the light and dark themes, and loads the icons."""
 
 import json
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _FAINT_ICON_SIZE = 32
 
 @dataclass(frozen=True, eq=False)
 class Theme:
-    """There is one of each, so the caches of marks and labels can tell them apart by identity."""
+    """The colours of one theme. Each theme is loaded once, so caches can compare themes by identity."""
 
     window: str
     panel: str
@@ -48,17 +48,17 @@ def _named(name: str) -> Theme:
 
 
 def theme() -> Theme:
-    """The theme in force. Widgets that paint themselves ask at each paint."""
+    """Returns the current theme. Widgets that paint themselves call this on every paint."""
     return _named("dark" if QGuiApplication.palette().window().color().lightness() < 128 else "light")
 
 
 class ThemeWatch(QObject):
-    """Tells a widget of a new theme, for when it has the colours baked into a picture or rich text."""
+    """Calls `recolour` when the theme changes, for a widget that has colours baked into an image or HTML."""
 
     def __init__(self, widget: QWidget, recolour: Callable[[], object]) -> None:
         super().__init__(widget)
         self._seen = theme()
-        # Qt is still walking over the widgets when it tells them.
+        # The call is deferred because Qt is still iterating over the widgets when it sends the event.
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(recolour)
         widget.installEventFilter(self)
@@ -71,7 +71,7 @@ class ThemeWatch(QObject):
 
 
 def icon(name: str) -> QIcon:
-    """The icons are of one grey, which stands out in both themes."""
+    """Loads an icon. All icons share one grey, which shows well in both themes."""
     found = QIcon(str(resource(f"icons/{name}.svg")))
     # Qt's own disabled look is paler, and so would stand out more in the dark theme.
     faint = QPixmap(_FAINT_ICON_SIZE, _FAINT_ICON_SIZE)
@@ -84,10 +84,10 @@ def icon(name: str) -> QIcon:
 
 
 def apply_theme(choice: str, window: QWidget) -> None:
-    """Apply the light, the dark or the system's theme.
+    """Applies the light, the dark or the system's theme.
 
-    The style sheet is the window's. Were it the application's, Qt would restyle a panel that is being built
-    each time that it gets a new parent. So a widget knows its size only once it is inside the window.
+    The style sheet is set on the window, so a widget knows its size only once it is inside the window.
+    With the sheet on the application, Qt would restyle a half-built panel each time it gets a new parent.
     """
     app = QApplication.instance()
     assert isinstance(app, QApplication)

@@ -1,1 +1,1 @@
-"""One open memory as the panels see it: its state, its positions and the way to write."""
+"""Holds what the panels share about one open memory: its view state, node positions and background work."""

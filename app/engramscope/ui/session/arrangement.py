@@ -1,4 +1,4 @@
-"""Where each node is drawn. Positions outlast corrections and refreshes; only new nodes are placed."""
+"""Keeps each node's position. Positions survive corrections and refreshes; only new nodes are placed."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ STAGE = "Laying out the graph"
 class Arrangement(QObject):
     moved = Signal()
     rearranged = Signal()
-    """The whole picture is new, so a view may want to frame it."""
+    """The whole layout is new, so a view may want to zoom to fit it."""
 
     def __init__(self, state: ViewState, tasks: Tasks, remembered: Layout) -> None:
         super().__init__(state)
@@ -31,14 +31,14 @@ class Arrangement(QObject):
         self._run = 0
         self.is_arranging = False
         self.positions = remembered.positions
-        """A node that has no place yet is at NaN. The array is replaced, never changed in place."""
+        """An unplaced node's position is NaN. The array is replaced, never changed in place."""
         self.pinned = remembered.pinned
         self._today = state.today.graph, self.positions
-        """All of today's positions, which outlast a look at an earlier day."""
+        """Today's graph and positions are kept here, so that showing an earlier day loses none of them."""
         state.graph_changed.connect(self._follow_graph)
 
     def start(self) -> None:
-        """Place what has no remembered place. When that is most of the graph, a fresh layout looks better."""
+        """Places the nodes that have no saved position. If most have none, a fresh layout looks better."""
         unplaced = np.isnan(self.positions[:, 0]).mean()
         if unplaced > 0.5:
             self.lay_out()
@@ -48,7 +48,7 @@ class Arrangement(QObject):
             self.rearranged.emit()
 
     def lay_out(self) -> None:
-        """Start afresh, but for the pinned nodes."""
+        """Lays the graph out afresh. Only the pinned nodes keep their positions."""
         known = _unplaced(len(self._graph))
         pinned = self._graph.rows_of(self.pinned)
         known[pinned] = self.positions[pinned]
@@ -101,7 +101,7 @@ class Arrangement(QObject):
                 if so_far is not None:
                     self._tasks.post(lambda: show(so_far))
 
-            # A source of every claim would pull them all away from their subjects.
+            # Links to a source that most claims share would pull those claims away from their subjects.
             start, end = graph.links.start, graph.links.end
             pulling = ~shared_sources(graph)[end]
             return arrange(len(graph), start[pulling], end[pulling], known=known, report=report)

@@ -1,4 +1,4 @@
-"""Notices what the agent and colleagues write while the window is open, and brings it in."""
+"""Notices what the agent and colleagues write while the window is open, and loads it."""
 
 import time
 
@@ -17,14 +17,14 @@ from engramscope.workspace.store_changes import StoreChanges, changes_since
 
 LOOK_MILLISECONDS = 5000
 MOST_REFRESHED_UNASKED = 50_000
-"""Corrections wait behind a refresh, so for more nodes than this a refresh is only offered."""
+"""A graph with more nodes is refreshed only on request, because corrections queue behind a refresh."""
 _REST_PER_WORK = 20
-"""However busy the agent is, looking and refreshing get only a small share of the time."""
+"""The pause after a poll is this many times as long as the poll and its refresh, so they take little time."""
 _LONGEST_REST_MILLISECONDS = 120_000
 
 
 class ExternalChanges(QObject):
-    """Polls the store's counts, its journal and what was corrected. It misses other edits of a property."""
+    """Polls the store's counts, its journal and overwritten corrections. It misses other property edits."""
 
     changed = Signal()
 
@@ -32,19 +32,19 @@ class ExternalChanges(QObject):
         super().__init__(session)
         self._session, self._state, self._workspace = session, session.state, session.workspace
         self.claims: list[str] = []
-        """The keys of the claims that have come in since the analyst last dismissed the news."""
+        """These keys name the claims that have arrived since the analyst last dismissed the news."""
         self.steps = 0
-        """How many steps other people have written since the analyst last dismissed the news."""
+        """Other people have written this many steps since the analyst last dismissed the news."""
         self.waiting: int | None = None
-        """How many more nodes the store has than are loaded, or None if no refresh is waiting."""
+        """The store has gained this many nodes that await a refresh. None means that no refresh is due."""
         self.to_enforce = ""
-        """What enforcing would do, in words."""
+        """This summary says what enforcing the corrections would change. It is empty if nothing would."""
         self._last: Entry | None = None
         self._own_steps: set[int] = set()
         self._refreshed_at_size: tuple[int, int] | None = None
         self._undone: set[str] = set()
         self._began = 0.0
-        # Tasks of its own, so that the window does not count as busy while it only looks.
+        # Polls have their own `Tasks`, so that they do not make the window count as busy.
         self._looks = Tasks(self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.look)
@@ -69,7 +69,7 @@ class ExternalChanges(QObject):
             with self._workspace.store.reading() as reader:
                 return changes_since(reader, last), reader.undone_corrections()
 
-        # A server that has gone is the connection watch's to report.
+        # A failed poll is not reported, because ConnectionWatch reports a lost server.
         self._looks.read("look", work, lambda found: self._compare(rated, *found), self._rest)
 
     def dismiss(self) -> None:
@@ -103,7 +103,7 @@ class ExternalChanges(QObject):
             self._session.catch_up(lambda new, gone: self._rest(), self._rest)
 
     def _note_the_start(self) -> None:
-        """The journal as first read is history, not news."""
+        """Marks the entries already in the journal as seen, so that they are not reported as news."""
         seen = filter(None, [self._last, *self._session.journal.entries])
         self._last = max(seen, key=lambda entry: entry.sequence, default=None)
 

@@ -1,4 +1,4 @@
-"""The window's side of a database too large to load: searching and selecting bring more of it in."""
+"""Loads more of a database that is too large to load whole, as the analyst searches and selects."""
 
 import time
 from functools import partial
@@ -18,7 +18,7 @@ TYPING_MILLISECONDS = 350
 SELECTING_MILLISECONDS = 150
 SLOW_SEARCH_SECONDS = 2
 MOST_EXPANDED = 20
-"""A larger selection is made for a bulk action, not for looking around."""
+"""A larger selection is meant for a bulk action, so its neighbours are not fetched."""
 
 
 class Fetcher(QObject):
@@ -42,7 +42,7 @@ class Fetcher(QObject):
         return self._typing.isActive() or self._selecting.isActive()
 
     def ask_again(self) -> None:
-        """After a refresh, there may be new matches and new neighbours."""
+        """Fetches the search's matches and the selection's neighbours again, since a refresh may add some."""
         if self._workspace.coverage:
             self._search()
             self._expand()
@@ -75,7 +75,7 @@ class Fetcher(QObject):
         self._tasks.read(name, work, partial(self._join, name), self._report, stage)
 
     def _join(self, name: str, fetched: Fetched) -> None:
-        """The slow reading ran beside everything else; only this quick step queues with the writes."""
+        """Adds the fetched nodes to the graph. Only this quick part of a fetch queues with the writes."""
 
         def work(progress: Progress) -> RatedGraph | None:
             rated = self._workspace.loaded.take_in(fetched)

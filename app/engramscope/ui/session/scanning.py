@@ -1,6 +1,6 @@
-"""The scan for repeats, conflicts, changes and dated claims, kept up to date in the background.
+"""Keeps the scan for repeats, conflicts, changes and dated claims up to date in the background.
 
-While it compares by meaning, it also adds to a search the claims that are near it.
+When comparing by meaning is on, it also adds claims with a similar meaning to the results of a search.
 """
 
 from collections.abc import Collection
@@ -24,10 +24,10 @@ from engramscope.workspace.scanning import Scanner
 
 MOST_SCANNED_UNASKED = 100_000
 LULL_MILLISECONDS = 5000
-"""A run of verdicts only takes findings away, so the scan waits for a lull in it."""
+"""Verdicts only remove findings, so the next scan waits until the graph has not changed for this long."""
 STAGE = "Scanning for repeats and conflicts"
 SENDING = "model scan"
-"""The name of the task that has a language model read the memory."""
+"""The task in which a language model reads the memory has this name."""
 MOST_RELATED = 30
 _SHARE_OF_THE_BEST = 0.7
 
@@ -44,16 +44,16 @@ class BackgroundScan(QObject):
         self._task: Task | None = None
         self._by_claims: dict[frozenset[str], Finding] = {}
         self.findings: list[Finding] = []
-        """The findings worth reviewing, best first. Just after a step, some may be settled already."""
+        """These findings are worth reviewing, best first. Just after a step, some may be settled already."""
         self.is_complete = False
-        """Whether a scan has run to its end. Those that follow each step only catch up."""
+        """This is True once a scan has finished, and stays so while later scans catch up with each step."""
         self.is_on = int(np.count_nonzero(scannable(state.graph))) <= MOST_SCANNED_UNASKED
         """The scan is off in a large memory until it is asked for, and after it has been stopped."""
         self._lull = QTimer(self, singleShot=True, interval=LULL_MILLISECONDS)
         self._lull.timeout.connect(self.start)
         state.graph_changed.connect(self._lull.start)
         state.shown_changed.connect(self._follow_search)
-        # Until the scan has embedded the claims, a search finds only some of them.
+        # A search by meaning finds only the claims embedded so far, so it is repeated as the scan goes on.
         self.changed.connect(self._search)
         # A model's answers arrive as files, from this process or from an agent's server.
         answers = QFileSystemWatcher(self)
@@ -70,7 +70,7 @@ class BackgroundScan(QObject):
         return self._by_claims.get(frozenset(keys))
 
     def similar(self, rated: RatedGraph, row: int) -> list[tuple[int, float]]:
-        """Call this in the background. It uses the scan's index, and finds nothing if the scan is off."""
+        """Finds similar claims in the scan's index, or none if the scan is off. Use it off the UI thread."""
         return self.scanner.similar(rated, row) if self.is_on else []
 
     def resume(self) -> None:
@@ -80,7 +80,7 @@ class BackgroundScan(QObject):
             self.changed.emit()
 
     def set_meaning(self, is_on: bool) -> None:
-        """Scan again, by meaning as well or by words alone. The user must have agreed to any download."""
+        """Scans again, with or without comparing by meaning. The user must have agreed to any download."""
         try:
             self.meaning = Meaning(self._address) if is_on else None
         except UserError as error:
@@ -91,7 +91,7 @@ class BackgroundScan(QObject):
         self.changed.emit()
 
     def resume_meaning(self) -> None:
-        """Compare by meaning as last time, unless that would now mean a download."""
+        """Turns comparing by meaning back on, unless it is not installed or would need a download."""
 
         def finish(is_ready: bool) -> None:
             if is_ready:
@@ -100,7 +100,7 @@ class BackgroundScan(QObject):
         self._tasks.read("meaning", lambda _: is_installed() and not needs_download(), finish)
 
     def start(self) -> None:
-        """The scanner compares only the claims that it has not seen, so this is cheap after a step."""
+        """Starts a scan. Only claims that the scanner has not seen are compared, so a rescan is cheap."""
         self._lull.stop()
         if not self.is_on:
             return
@@ -118,7 +118,7 @@ class BackgroundScan(QObject):
             give_way(STAGE, None)
             findings = self.scanner.scan(rated, give_way, post, meaning)
             if meaning:
-                # The search needs the vectors, and the findings need not wait for them.
+                # Only the search needs the vectors, so the findings are shown first.
                 post(findings)
                 meaning.learn(rated.graph, give_way)
             return findings
@@ -144,7 +144,7 @@ class BackgroundScan(QObject):
         if not isinstance(error, Cancelled):
             self._tasks.failed.emit(error)
             if self.meaning:
-                # Most likely a model could not be loaded, and the words need none.
+                # Most likely a model could not be loaded, and comparing by words needs no model.
                 self.set_meaning(False)
 
     def _follow_search(self) -> None:

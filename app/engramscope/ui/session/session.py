@@ -1,4 +1,4 @@
-"""One open memory as the panels see it: its workspace, the view state, and the way to write."""
+"""Ties together one open memory's workspace, view state and journal, and commits its corrections."""
 
 import threading
 import time
@@ -38,7 +38,7 @@ class Session(QObject):
     refreshed = Signal(list)
     """A refresh has brought in the nodes with these keys."""
     told = Signal(str)
-    """The analyst should see this message, which is not about a failure."""
+    """The analyst should be shown this message. Failures go to `tasks.failed` instead."""
 
     def __init__(self, opened: Opened, parent: QObject) -> None:
         super().__init__(parent)
@@ -46,7 +46,7 @@ class Session(QObject):
         self.settings = opened.settings
         self.recent = opened.recent
         self.followed_file = opened.file if opened.file and opened.file.is_followed else None
-        """The agent's file, if this is its copy and corrections can be saved to it."""
+        """If the memory is a copy of an agent's file, and can be saved back to it, this is that file."""
         self.tasks = Tasks(self)
         self.state = ViewState(opened.workspace.rated, self.tasks, self)
         self.arrangement = Arrangement(self.state, self.tasks, opened.layout)
@@ -72,7 +72,7 @@ class Session(QObject):
 
     @property
     def is_a_copy(self) -> bool:
-        """Whether a file was opened as a working copy, which no agent reads."""
+        """Tells whether the memory is the working copy of a file. No agent reads such a copy."""
         return is_working_copy(Path(self.recent.target))
 
     @property
@@ -80,9 +80,9 @@ class Session(QObject):
         return self.tasks.is_idle and not self.fetcher.is_waiting
 
     def scopes(self) -> dict[str, Rows]:
-        """List the parts of the memory that can be sent somewhere, by the title that a dialog gives them.
+        """Returns the rows of each part of the memory that can be exported or published, by its title.
 
-        The rows are those of today's graph, since a vault or an agent must not be told an earlier day.
+        The rows are those of today's graph, since a vault or an agent must not be given an earlier day.
         """
         state, graph = self.state, self.state.today.graph
         scopes = {"The selection": graph.rows_of(state.selection)} if state.selection else {}
@@ -102,7 +102,7 @@ class Session(QObject):
         self._read_journal()
 
     def stop(self) -> None:
-        """Call this only once no write is under way."""
+        """Stops all work, saves the layout and closes the workspace. No write may be running."""
         layout = None if self.arrangement.is_arranging else self.arrangement.of_today()
         self.arrangement.stop()
         self.fetcher.stop()
@@ -114,7 +114,7 @@ class Session(QObject):
             self.remember(last_visit=self._known_at, not_in_file=self.last_visit.not_in_file)
             if layout:
                 save_layout(self.workspace.store.address, self.state.today.graph, layout)
-        # Saying goodbye to a server that has gone quiet can take a while.
+        # Closing the connection to an unresponsive server can take a while.
         threading.Thread(target=self._close, name="engramscope-task", daemon=True).start()
 
     def _close(self) -> None:
@@ -153,7 +153,7 @@ class Session(QObject):
     def catch_up(
         self, done: Callable[[int, int], None], failed: Failed | None = None, stage: str = ""
     ) -> None:
-        """Bring in what others have written. `done` is told how many nodes are new, and how many gone."""
+        """Loads what others have written, then calls `done` with the counts of new and removed nodes."""
         started = time.time()
 
         def finish(rated: RatedGraph) -> None:
@@ -173,7 +173,7 @@ class Session(QObject):
         self.tasks.read_in_turn(lambda progress: loaded.refresh(progress).warm_up(), finish, failed, stage)
 
     def remember(self, **values: object) -> None:
-        """Keep these settings for the next time that this memory is opened."""
+        """Saves these settings for the next time that this memory is opened."""
         self.settings = self.settings.model_copy(update=values)
         with editing_settings() as settings:
             address = self.workspace.store.address

@@ -1,4 +1,4 @@
-"""What the analyst is looking at, as plain state that the panels observe. Nodes are known by key."""
+"""Holds what the analyst is looking at, as state that the panels observe. Nodes are named by key."""
 
 from collections.abc import Iterable, Mapping
 
@@ -30,20 +30,20 @@ class ViewState(QObject):
         self._tasks = tasks
         self.today = rated
         self.rated = rated
-        """What the views show: `today`, or the graph of the time that the filters ask for."""
+        """The views show this graph. It is `today`, unless the filters ask for an earlier day."""
         self.selection: tuple[str, ...] = ()
         self.selected_rows: Rows = rated.graph.rows_of(())
         self.highlight: tuple[str, ...] = ()
-        """The nodes that a previewed correction would change."""
+        """These keys name the nodes that a previewed correction would change."""
         self.colour_by = "rating"
         self.filters = Filters()
         self.focus: frozenset[str] | None = None
         self.hidden: frozenset[str] = frozenset()
         self.in_view: Mask = np.ones(len(rated.graph), bool)
-        """The nodes that are in focus and not hidden. Any that the filters reject are drawn faintly."""
+        """This marks the nodes in focus and not hidden. Those that the filters reject are drawn faintly."""
         self.shown: Mask = self.in_view
         self.related: Mapping[str, float] = {}
-        """The claims that are near the search in meaning, with their likeness. They count as matching it."""
+        """Claims close to the search in meaning count as matches. This maps their keys to their likeness."""
 
     @property
     def graph(self) -> Graph:
@@ -55,7 +55,7 @@ class ViewState(QObject):
         return self.graph.rows[self.selection[0]] if len(self.selection) == 1 else None
 
     def set_graph(self, rated: RatedGraph) -> None:
-        """An earlier day is worked out in the background, and until then the views keep what they have."""
+        """Replaces today's graph. If an earlier day is shown, the views change once that is worked out."""
         self.today, when = rated, self.filters.as_of
         if when is None:
             self._tasks.drop(_LOOKING_BACK)
@@ -130,7 +130,7 @@ class ViewState(QObject):
             self.shown_changed.emit()
 
     def passing(self, **changes: object) -> Mask:
-        """The nodes in view that would pass the filters with these changes."""
+        """Marks the nodes in view that would pass the filters if these changes were made to them."""
         return self.in_view & self.filters.changed(as_of=None, **changes).mask(self.rated)
 
     def _work_out_shown(self) -> None:

@@ -1,4 +1,4 @@
-"""Telling the user of a bug: a dialog and a line in the log, and the About box that says where that is."""
+"""Reports a bug in a dialog and in the log. The About box, which says where the log is, is here too."""
 
 import sys
 import threading
@@ -40,7 +40,7 @@ class BugDialog(Dialog):
 
 
 class BugReporter(QObject):
-    """Takes over from Python's own hooks, which Qt calls for an error in any slot or event."""
+    """Replaces Python's exception hooks, which Qt calls for an error in any slot or event handler."""
 
     _found = Signal(object)
 
@@ -49,7 +49,7 @@ class BugReporter(QObject):
         self._window = window
         self._seen: set[tuple[object, ...]] = set()
         self.bugs: list[Bug] = []
-        # Queued, since the error may come from another thread, or from the middle of a paint.
+        # The signal is queued because the error may come from another thread, or in the middle of a paint.
         self._found.connect(self._show, Qt.ConnectionType.QueuedConnection)
         sys.excepthook = self._report
         threading.excepthook = lambda hook: self._report(hook.exc_type, hook.exc_value, hook.exc_traceback)
@@ -59,7 +59,7 @@ class BugReporter(QObject):
     ) -> None:
         while trace and trace.tb_next:
             trace = trace.tb_next
-        # An error in painting comes again with every frame.
+        # An error in painting recurs with every frame, so each place is reported only once.
         place = (kind, trace and trace.tb_frame.f_code, trace and trace.tb_lineno)
         if error and place not in self._seen:
             self._seen.add(place)

@@ -1,4 +1,4 @@
-"""One drop-down for each filter. They only mirror the state, so any other way of filtering shows here too."""
+"""Shows a drop-down for each filter. They mirror the view state, so filters set elsewhere show here too."""
 
 from collections import Counter
 from functools import partial
@@ -19,11 +19,11 @@ from engramscope.ui.widgets.dropdown import Dropdown
 MOST_CHOICES = 200
 _TITLES = {"kinds": "Kind", "statuses": "Status", "agent": "Agent", "source": "Source", "run": "Run"}
 Options = dict[object, str]
-"""Each value that a filter can take, with its title."""
+"""Options map each value that a filter can take to its title."""
 
 
 class FilterDropdown(Dropdown):
-    """The choices of one filter, of which the first turns it off."""
+    """Offers the choices of one filter. The first choice turns the filter off."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)

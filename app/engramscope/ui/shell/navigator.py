@@ -1,4 +1,4 @@
-"""Moving around: focus, expand, hide, pin, paths, back and forward, and saved views."""
+"""Adds the commands for moving around: focus, expand, hide, pin, path, back, forward and saved views."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,14 +25,14 @@ MOST_SELECTED_KEPT = 5000
 
 
 class _Stop(NamedTuple):
-    """Somewhere that Back or Forward leads to."""
+    """A tab and a view that Back or Forward can return to."""
 
     tab: QWidget
     view: View
 
     @property
     def place(self) -> tuple[object, ...]:
-        """Typing a search or dragging the time brush is one move, not one for each letter or pixel."""
+        """Returns what must differ for a move to count, so that typing or dragging the brush is one move."""
         view, filters = self.view, self.view.filters
         is_bounded = {"since": filters.since is not None, "until": filters.until is not None}
         coarse = filters.changed(search=bool(filters.search), **is_bounded)
@@ -47,7 +47,7 @@ class Navigator(QObject):
         self._here: _Stop | None = None
         self._behind: list[_Stop] = []
         self._ahead: list[_Stop] = []
-        # One gesture may change several things, and should be one step back.
+        # One gesture may change several things, so the timer gathers them into one move for Back.
         self._noting = QTimer(self, singleShot=True, interval=0)
         self._noting.timeout.connect(self._note_move)
         for signal in (self._state.selection_changed, self._state.shown_changed, bench.views.currentChanged):
@@ -96,7 +96,7 @@ class Navigator(QObject):
         )
 
     def show(self, view: View) -> None:
-        """A view is of no particular day, so the window stays at the one that it shows."""
+        """Restores a view. Views record no day, so the window stays on the day that it shows."""
         filters = view.filters.changed(as_of=self._state.filters.as_of)
         focus = None if view.focus is None else frozenset(view.focus)
         self._state.set_view(filters, focus, frozenset(view.hidden))
@@ -128,7 +128,10 @@ class Navigator(QObject):
         self._focus_on(graph.touching().reach(rows, 1) | with_origins(graph, rows))
 
     def expand(self) -> None:
-        """Add the selection's neighbours or, when those are all there, everything's."""
+        """Adds the selection's neighbours to the focus or, if they are in it, those of every node in view.
+
+        When the whole graph is in view already, it selects the neighbours instead.
+        """
         state, near = self._state, self._state.graph.touching()
         if state.focus is None and not state.hidden:
             state.select(state.graph.keys(near.reach(state.selected_rows, 1) & state.shown), reveal=True)
@@ -175,7 +178,7 @@ class Navigator(QObject):
         NamePrompt(self._canvas, "Save this view", detail, "Save", self.save_view).open()
 
     def _resume(self) -> None:
-        """Start where the analyst left off, with nothing to go back to."""
+        """Restores the view that the analyst left, and makes it the start of the Back history."""
         self.show(self._session.settings.last_view)
         self._noting.start()
 
@@ -201,7 +204,7 @@ class Navigator(QObject):
         self.show(view)
         if not tab.isVisible():
             self._bench.views.setCurrentWidget(tab)
-            # In Recall's question, another Backspace would delete text.
+            # If the focus stayed in Recall's question field, another Backspace would delete text there.
             self._bench.focus_view()
         self._here = self._stop()
 

@@ -18,7 +18,7 @@ class PaletteItem(NamedTuple):
     title: str
     shortcut: str
     run: Callable[[], object] | None
-    """A disabled command has None."""
+    """This is None for a disabled command."""
 
 
 class Palette(Dialog):

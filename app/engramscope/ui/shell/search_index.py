@@ -39,7 +39,7 @@ def install_search_index(bench: Workbench) -> None:
             return STATE_SENTENCES[index.state()]
 
         def start() -> None:
-            # The server does the building, so neither a correction nor closing has to wait for it.
+            # This runs as a read: the server builds the index, so corrections and closing need not wait.
             session.tasks.read("search index", work, toast.tell, give_up, "Changing the search index")
 
         Question(bench, question, detail, {verb: start}).open()

@@ -1,4 +1,4 @@
-"""The start screen: the demo, a server, a file, or something opened before."""
+"""The start screen, which offers the demo, a server, a file and the memories opened recently."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

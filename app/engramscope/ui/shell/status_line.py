@@ -1,4 +1,4 @@
-"""The bottom line: which database and engine this is, whether it is writable, and what is new or hidden."""
+"""The status line shows the database, its engine, whether it is writable, and what is new or hidden."""
 
 from functools import partial
 
@@ -36,7 +36,7 @@ class StatusLine(QFrame):
         self.engine = label(kind_of_memory(self._workspace, self._state.graph), "tag")
         self.tenant = self._tenant_picker(bench)
         self.access = label("read-only", "warning-tag") if store.read_only else label("writable", "tag")
-        # A copy can be written to, but "writable" would be taken to speak of the file.
+        # A copy is not tagged "writable", because the analyst would take that to mean the original file.
         self._tells_access = store.read_only or not session.is_a_copy
         self.offline = label("disconnected", "error-tag")
         self.loaded = label(role="warning-tag")
@@ -97,14 +97,14 @@ class StatusLine(QFrame):
 
 
 class News(QWidget):
-    """What others have written. It is here, and not in a banner, so that nothing moves under the mouse."""
+    """Tells what others have written. Unlike a banner, it moves nothing under the mouse when it appears."""
 
     def __init__(self, session: Session, commands: Commands, changes: ExternalChanges) -> None:
         super().__init__()
         self._state, self._changes = session.state, changes
         self.arrived, self.returned = label(role="accent-tag"), label(role="warning-tag")
         for tag in (self.arrived, self.returned):
-            # In a crowded line they are cut short, and do not widen the window.
+            # In a crowded line the tags are cut short rather than widen the window.
             tag.setMinimumWidth(1)
         self.show_button = button("Show", self._show_claims, "link")
         self.refresh_button = commands.button("refresh", role="link")
@@ -137,7 +137,6 @@ class News(QWidget):
 
 
 def install_status_line(bench: Workbench) -> None:
-    """Add the line, and the banner that tells of a lost connection."""
     session = bench.session
     bench.commands.add(Command("refresh", "Refresh", "File/use", session.refresh, "F5", icon="refresh"))
     changes = ExternalChanges(session)
@@ -145,6 +144,6 @@ def install_status_line(bench: Workbench) -> None:
     bench.put(Slot.BOTTOM, line)
     bench.put(Slot.UNDER_TOP, LostBanner(session.watch, bench.login_wanted.emit))
     bench.closing.connect(changes.stop)
-    # These vanish once they are used, and Qt would pass the focus on to Back.
+    # These buttons vanish once they are used, and Qt would then pass the focus to the Back button.
     for link in line.findChildren(QPushButton):
         link.clicked.connect(bench.focus_view)

@@ -1,4 +1,4 @@
-"""Search, selecting, and the commands that are always at hand."""
+"""The top bar with its search box and buttons, and the commands for searching and selecting."""
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -47,7 +47,7 @@ class SearchBox(QLineEdit):
 
 
 class TopBar(QFrame):
-    """A button shows only while the open memory gives it something to do. Its key always works."""
+    """Shows each button only while the open memory has a use for it. Its shortcut works even when hidden."""
 
     def __init__(self, search: SearchBox, commands: Commands, session: Session) -> None:
         super().__init__()
@@ -80,7 +80,7 @@ class TopBar(QFrame):
             "as_of": has_dates or session.journal.entries,
             "undo": can_write and session.journal.next_to_undo(),
             "redo": can_write and session.journal.next_to_redo(),
-            # Nobody else writes to a copy, and its file is followed unasked.
+            # Nobody else writes to a working copy, and changes to its original file are loaded automatically.
             "refresh": not session.is_a_copy,
         }
         for name, has_use in uses.items():
@@ -92,7 +92,7 @@ def install_top_bar(bench: Workbench) -> None:
     search = SearchBox(state)
 
     def escape() -> None:
-        """Undo the most recent kind of narrowing, and give the keys back to the view."""
+        """Clears the search or else the selection, hides the toast, and gives the view the keyboard focus."""
         if search.hasFocus() or (search.text() and not state.selection):
             search.clear()
         elif bench.keys_move_the_selection:

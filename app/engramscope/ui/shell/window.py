@@ -1,4 +1,4 @@
-"""The main window: the start screen, or the workbench of one open memory."""
+"""The main window, which shows either the start screen or the workbench of one open memory."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -106,7 +106,7 @@ class Window(QMainWindow):
         )
 
     def resume(self) -> None:
-        """Open what was open when the window last closed."""
+        """Opens the memory that was open when the window last closed."""
         if left_open := load_settings().left_open:
             self._reopen(left_open)
 
@@ -120,7 +120,7 @@ class Window(QMainWindow):
         return dialog
 
     def _fill_a_small_screen(self) -> None:
-        """Maximise on a screen that is too small, where the status line would hang below the edge."""
+        """Maximises the window on a small screen, where the status line would fall below the edge."""
         room = self.screen().availableSize()
         fits = self.width() <= room.width() and self.height() + _TITLE_BAR_HEIGHT <= room.height()
         if not fits and QGuiApplication.platformName() != "offscreen":
@@ -207,7 +207,7 @@ class Window(QMainWindow):
             menu.menuAction().setVisible(not menu.isEmpty())
 
     def _when_written(self, then: Callable[[], object]) -> None:
-        """A write is asked to stop, but is never abandoned halfway."""
+        """Calls `then` once the memory may close. A running write is asked to stop, and is waited for."""
         if self.bench and self.bench.session.tasks.is_writing:
             self.bench.session.tasks.cancel_all()
             QTimer.singleShot(_RETRY_MILLISECONDS, self, lambda: self._when_written(then))
@@ -225,7 +225,7 @@ class Window(QMainWindow):
         self.tasks.drop("open")
 
     def _reopen(self, recent: Recent) -> None:
-        # The environment's password is for a server that the user names, not for any on the list.
+        # The environment's password is only for a server that the user names, not for the recent ones.
         self.open(recent.connection if recent.location.is_server else recent.target, recent.read_only)
 
     def _ask_to_reset_demo(self) -> None:
@@ -245,7 +245,7 @@ class Window(QMainWindow):
         apply_theme(self._theme, self)
 
     def close_unasked(self) -> None:
-        """Close without a question, since nobody is there to answer one after a signal or a screenshot."""
+        """Closes without asking anything, since nobody is there to answer after a signal or a screenshot."""
         if self.bench:
             self.bench.holds_back = lambda then: False
         self.close()
@@ -267,7 +267,7 @@ class Window(QMainWindow):
 
 
 def _add_list(parent: QMenu, title: str, items: Callable[[], Iterable[PaletteItem]]) -> None:
-    """Add a submenu that is filled each time that it opens."""
+    """Adds a submenu that is refilled each time it opens."""
     menu = parent.addMenu(title)
 
     def fill() -> None:

@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 class Slot(Enum):
-    """A place beside the tabs. Its widgets stand in the order in which they were put there."""
+    """A place around the tabs. Its widgets appear in the order in which they were put there."""
 
     TOP = auto()
     UNDER_TOP = auto()
@@ -37,7 +37,7 @@ class Slot(Enum):
 
 @dataclass(frozen=True)
 class Pane:
-    """A tab among the views or the lists. Its id is also that of the command that turns to it."""
+    """A tab among the views or the lists. The command that switches to it has the same id."""
 
     id: str
     title: str
@@ -45,13 +45,13 @@ class Pane:
     shortcut: str
     command_title: str = ""
     take_keys: Callable[[], object] | None = None
-    """What to do when it is turned to, in place of giving the widget the focus."""
+    """If given, this is called when the pane is switched to, instead of giving the widget the focus."""
     needs_selection: bool = False
-    """Whether it is empty without a selection, so that a memory should not open on it."""
+    """Set this if the pane is empty without a selection, so that a memory does not open on it."""
     leads_views: bool = False
-    """Whether moving through it changes the view, which must then leave it the keys."""
+    """Set this if moving through the pane switches views. The new view then does not take the focus."""
     has_use: Callable[[], object] = lambda: True
-    """Whether the open memory gives it something to do. If not, it has a tab only while it is shown."""
+    """This tells whether the pane is of use for the open memory. If not, its tab shows only while current."""
 
 
 class Workbench(QWidget):
@@ -61,7 +61,7 @@ class Workbench(QWidget):
     """A digit's key is being held down."""
     login_wanted = Signal()
     tenant_chosen = Signal(object)
-    """The analyst wants the tenant with this name, or all together if it is None."""
+    """The analyst chose the tenant with this name. None stands for all tenants."""
 
     def __init__(
         self,
@@ -78,9 +78,9 @@ class Workbench(QWidget):
         self.views, self.lists = _tabs("Views"), _tabs("Lists")
         self.toast = Toast(self.views, self.lists)
         self.palette_sources: list[Callable[[], Iterable[PaletteItem]]] = []
-        """Each gives entries that come and go, which the palette lists after the commands."""
+        """Each function returns items that change over time, which the palette lists after the commands."""
         self.holds_back: Callable[[Callable[[], object]], bool] = lambda then: False
-        """A feature that must ask before the memory closes returns True here, and calls `then` if it may."""
+        """A feature sets this hook to ask before closing. It returns True, and calls `then` on consent."""
         self._panes: dict[QWidget, Pane] = {}
         self._slots: dict[Slot, list[QWidget]] = {slot: [] for slot in Slot}
         self._optional: dict[str, QWidget] = {}
@@ -91,7 +91,7 @@ class Workbench(QWidget):
         for install in features:
             install(self)
         self.commands.arrange(command_order)
-        # Qt gives the focus of a click to the nearest widget around it that takes it.
+        # On a click, Qt focuses the nearest enclosing widget that accepts the focus. See `focusInEvent`.
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._lay_out()
         self._connect()
@@ -107,7 +107,7 @@ class Workbench(QWidget):
         self.share(widget)
 
     def make_optional(self, name: str, widget: QWidget, shortcut: str, icon: str) -> None:
-        """Add a command that shows and hides the widget. The choice is kept in the settings."""
+        """Adds a command that shows and hides the widget. The choice is kept in the settings."""
 
         def toggle() -> None:
             widget.setVisible(widget.isHidden())
@@ -122,7 +122,7 @@ class Workbench(QWidget):
         )
 
     def share(self, part: object) -> None:
-        """Let features that are installed later find this by its class. Panes and slots do so already."""
+        """Lets later features find `part` by its class. Widgets in panes and slots are shared already."""
         self._parts[type(part)] = part
 
     def part(self, kind: type[T]) -> T:
@@ -188,11 +188,11 @@ class Workbench(QWidget):
         menu.popup(point)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        """A click on a bar or a button ends one-key grading too, by giving the keys back to the view."""
+        """Passes the focus to the view, so that a click on a bar or a button also ends one-key grading."""
         self.focus_view()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """A shortcut arrives here only if its command is disabled."""
+        """Explains why a shortcut did nothing. A shortcut arrives here only if its command is disabled."""
         command = self.commands.on_keys(event)
         if command and not self.commands[command.id].isEnabled() and not event.isAutoRepeat():
             self.toast.tell(self._why_not(command))
@@ -214,7 +214,7 @@ class Workbench(QWidget):
         return f"{title} needs a selection."
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
-        # X11 now and then passes a repeat off as a fresh press, so ignoring repeats is not enough.
+        # X11 sometimes reports a repeat as a fresh press, so ignoring repeated presses is not enough.
         if event.isAutoRepeat() and event.text().isdigit():
             self.digit_repeated.emit()
         super().keyReleaseEvent(event)
@@ -232,7 +232,7 @@ class Workbench(QWidget):
                 pane = self._panes[cast(QWidget, tabs.widget(place))]
                 has_use = pane.has_use() and (self.session.state.selection or not pane.needs_selection)
                 is_shown = bool(has_use) or place == tabs.currentIndex()
-                # Qt forgets that the bar needs laying out if it is told what it knows already.
+                # Setting a tab's visibility to its current value makes Qt forget a pending layout of the bar.
                 if is_shown != tabs.isTabVisible(place):
                     tabs.tabBar().setTabVisible(place, is_shown)
                     tabs.tabBar().updateGeometry()
@@ -250,7 +250,7 @@ class Workbench(QWidget):
             self.turn_to(widget)
 
     def _follow_tab(self, tabs: QTabWidget, place: int) -> None:
-        """A pane that is shown takes the keys, unless they are in the tabs or a list that leads the views."""
+        """Focuses the newly shown pane, unless the focus is in the tab bar or a pane that `leads_views`."""
         focus = self.window().focusWidget()
         is_led = any(pane.leads_views and pane.widget.isAncestorOf(focus) for pane in self._panes.values())
         if not (tabs.tabBar().hasFocus() or is_led):
@@ -259,11 +259,11 @@ class Workbench(QWidget):
     def _lay_out(self) -> None:
         slots = self._slots
         self.addActions([action for _, action in self.commands])
-        # Tab goes round in the order in which widgets get their parent, and the toast comes after the views.
+        # Tab order follows the order of parenting, so this puts the toast after the views.
         self.toast.setParent(self)
         self.toast.setParent(self.views)
         middle = column(self.views, *slots[Slot.UNDER_VIEWS], grow=self.views, spacing=0)
-        # Containers get their parent while they are empty, since Qt styles all that they hold again.
+        # Containers get their parent while they are empty, since Qt would restyle everything in them.
         self._splitter.addWidget(self.lists)
         QFrame(self._splitter).setLayout(middle)
         for widget in slots[Slot.RIGHT]:
@@ -273,7 +273,7 @@ class Workbench(QWidget):
         self._splitter.setStretchFactor(1, 1)
         above = *slots[Slot.TOP], *slots[Slot.UNDER_TOP]
         self.setLayout(column(*above, self._splitter, *slots[Slot.BOTTOM], grow=self._splitter, spacing=0))
-        # Left until it is shown, this would have the graph drawn and labelled at two sizes.
+        # If this waited until the window is shown, the graph would be drawn and labelled at two sizes.
         shown = load_settings().panes.shown
         for name, widget in self._optional.items():
             widget.setVisible(name in shown)

@@ -1,4 +1,4 @@
-"""Progress, with a way to cancel."""
+"""Shows the progress of background work, with a button to cancel it."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget

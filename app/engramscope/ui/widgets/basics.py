@@ -1,4 +1,4 @@
-"""Labels, buttons and layouts, made the one way. Labels are plain text, with credentials masked."""
+"""Makes labels, buttons and layouts in one style. Labels are plain text, with credentials masked."""
 
 import html
 from collections.abc import Callable, Mapping
@@ -34,7 +34,7 @@ _BY_TAB = Qt.FocusPolicy.TabFocus
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    """Roles are styled in resources/themes/widgets.qss."""
+    """Gives the widget one of the roles that resources/themes/widgets.qss styles."""
     restyle = widget.property("role") not in (None, role)
     widget.setProperty("role", role)
     if restyle:
@@ -43,7 +43,7 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 class Label(QLabel):
-    """Qt would otherwise guess whether the text is HTML. Whoever sets rich text must mask it first."""
+    """A label that masks credentials and never guesses that text is HTML. Rich text must be masked first."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__()
@@ -70,21 +70,21 @@ def paragraph(text: str = "", role: str = "", *, selectable: bool = False) -> QL
 
 
 def notice(role: str = "") -> QLabel:
-    """A paragraph that stays hidden until `say` gives it a text."""
+    """Makes a paragraph that stays hidden until `say` gives it a text."""
     found = paragraph(role=role, selectable=role == "error")
     found.hide()
     return found
 
 
 def say(target: QLabel, text: str | None) -> None:
-    """Show a label only while it has something to say."""
+    """Sets the label's text, and hides the label if the text is empty."""
     target.setText(text or "")
     target.setVisible(bool(text))
 
 
 def caption(title: str) -> QLabel:
     found = label(title, "muted")
-    # A form would otherwise set it above the middle of its field.
+    # Without these margins, a form sets the caption higher than the middle of its field.
     found.setContentsMargins(0, 2, 0, 2)
     return found
 
@@ -100,12 +100,12 @@ def linked_section(title: str, link: QWidget) -> QHBoxLayout:
 
 
 def tooltip(text: str) -> str:
-    """A tooltip cannot be told to be plain, so it is escaped."""
+    """Masks, shortens and escapes a text for a tooltip, which Qt cannot be told to treat as plain text."""
     return f"<p style='white-space: pre-wrap'>{html.escape(masked(text[:2000])[:1000])}</p>"
 
 
 def literal(text: str) -> str:
-    """Escape a text for buttons and menus, where & marks a shortcut."""
+    """Masks and escapes a text for buttons and menus, where & marks a shortcut."""
     return masked(text).replace("&", "&&")
 
 
@@ -116,21 +116,20 @@ def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushBut
     set_role(found, role)
     if role == "link":
         found.setCursor(Qt.CursorShape.PointingHandCursor)
-        # A click leaves the keys where they were.
+        # Clicking a link does not move the keyboard focus.
         found.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         found.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
     return found
 
 
 def default_button(text: str, clicked: Callable[[], object]) -> QPushButton:
-    """Make the button that Return presses in a dialog."""
     found = button(text, clicked, "primary")
     found.setDefault(True)
     return found
 
 
 def named(widget: W, name: str) -> W:
-    """Give a field the name that a screen reader announces."""
+    """Gives a widget the name that a screen reader announces."""
     widget.setAccessibleName(name)
     return widget
 
@@ -152,7 +151,7 @@ def tool(action: QAction, *, with_text: bool = False) -> QToolButton:
 
 
 def row(*items: LayoutItem, grow: LayoutItem = None, spacing: int = 6, margins: Margins = 0) -> QHBoxLayout:
-    """Set the items side by side. The one that is given as `grow` takes the spare room."""
+    """Lays the items out side by side. The item that is given as `grow` takes the spare room."""
     return _filled(QHBoxLayout(), items, grow, spacing, margins)
 
 
@@ -178,7 +177,7 @@ def _filled(
 
 
 def captioned(lines: Mapping[str, QWidget | QLayout]) -> QFormLayout:
-    """Set each field beside its title, which is also what a screen reader calls it."""
+    """Lays each field out beside its title, which is also its name for a screen reader."""
     form = QFormLayout(fieldGrowthPolicy=QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
     form.setContentsMargins(0, 0, 0, 0)
     for title, field in lines.items():
@@ -215,7 +214,7 @@ class Page(QScrollArea):
         if old is not None:
             if old.isAncestorOf(self.window().focusWidget()):
                 self.setFocus()
-            # It is deleted later, because the click that led here may still be running inside it.
+            # The old content is deleted later, because one of its click handlers may still be running.
             self.takeWidget()
             old.setParent(self)
             old.deleteLater()
@@ -230,7 +229,7 @@ class Page(QScrollArea):
 
 
 class ElidedLabel(Label):
-    """One line that shortens itself to fit, with the whole text as its tooltip."""
+    """A one-line label that shortens its text to fit, and shows the full text as its tooltip."""
 
     def setText(self, text: str) -> None:
         super().setText(" ".join(masked(text[:2000])[:1000].split()))

@@ -56,10 +56,10 @@ class Dialog(QDialog):
         headline: str = "",
         advice: str = "",
     ) -> None:
-        """Set the body under a headline, which is otherwise the title, and above Cancel and the buttons.
+        """Puts the body between a headline, which defaults to the title, and a row of Cancel and `buttons`.
 
-        With no buttons, Cancel reads Close. What is `beside` them goes at the left, and the item that is
-        given as `grow` takes the spare height.
+        With no buttons, Cancel reads Close. The widgets in `beside` go at the left of that row, and the
+        item that is given as `grow` takes the spare height.
         """
         heading = column(paragraph(headline or self.windowTitle(), "headline"), spacing=4)
         if advice:
@@ -72,7 +72,7 @@ class Dialog(QDialog):
         self.setLayout(self._layout)
 
     def fit_to_text(self, width: int = 370) -> None:
-        """Keep the dialog as tall as its text, which gets at least this width."""
+        """Keeps the dialog just as tall as its text, which gets at least this width."""
         self._layout.addStrut(width)
         self._layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
 
@@ -80,7 +80,7 @@ class Dialog(QDialog):
         self.reject()
 
     def work_at_risk(self) -> str:
-        """A sentence on what closing would lose, where that is worth a question."""
+        """Returns a sentence about what closing would lose, or "" if the dialog may close without asking."""
         return ""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -100,7 +100,7 @@ class Dialog(QDialog):
 
 
 class TaskDialog(Dialog):
-    """Runs one read at a time, which ends when it closes. During a write, Cancel only stops the write."""
+    """Runs one read at a time, and drops it on closing. During a write, Cancel only stops the write."""
 
     typing_milliseconds = 250
     writing: Task | None = None
@@ -114,7 +114,7 @@ class TaskDialog(Dialog):
         self.finished.connect(self.stop_reading)
 
     def plan(self) -> None:
-        """A dialog that shows what it would do starts to work that out here."""
+        """Subclasses override this to start working out their preview."""
 
     def plan_after_typing(self) -> None:
         self.stop_reading()
@@ -142,9 +142,9 @@ class TaskDialog(Dialog):
 
 
 class WritingDialog(TaskDialog):
-    """A dialog for a long write. It is modal, except that closing the window behind it stops the write.
+    """A dialog for a long write. It acts as modal, but closing the window behind it stops the write.
 
-    Qt drops a close that is aimed behind a modal dialog, so this one holds back the input itself.
+    Qt ignores a request to close the window behind a modal dialog, so this one blocks the input itself.
     """
 
     def __init__(self, title: str, tasks: Tasks, parent: QWidget) -> None:
@@ -154,7 +154,7 @@ class WritingDialog(TaskDialog):
     def write(
         self, work: Callable[[Progress], T], done: Callable[[T], None], failed: Failed, stage: str
     ) -> None:
-        """If the dialog is closed meanwhile, the window shows any failure, but `done` is still called."""
+        """Starts the write. If the dialog closes, `done` still runs, but the window shows any failure."""
 
         def finish(outcome: T) -> None:
             self.writing = None
@@ -182,14 +182,14 @@ class WritingDialog(TaskDialog):
             return False
         is_held = not self.close() if kind == QEvent.Type.Close else event.isInputEvent() or kind in _DRAGS
         if is_held:
-            # An override that is accepted keeps the key from the window's shortcuts.
+            # Accepting a ShortcutOverride keeps the key from triggering the window's shortcuts.
             event.setAccepted(kind == QEvent.Type.ShortcutOverride)
         if kind in _PRESSES:
             self.activateWindow()
         return is_held
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        """Unlike Cancel, this does not stay to report: a close that is refused would stop a quit too."""
+        """Stops any write and closes at once. Staying open to report, as Cancel does, would block a quit."""
         if self.writing:
             self._tasks.cancel(self.writing)
             self.done(self.DialogCode.Rejected)
@@ -198,7 +198,7 @@ class WritingDialog(TaskDialog):
 
 
 class Question(Dialog):
-    """The last choice is the main one. Return takes it only if it `is_safe`."""
+    """Offers a button for each choice. The last is the main one, but Return presses it only if `is_safe`."""
 
     def __init__(
         self,
@@ -259,7 +259,7 @@ def choose_folder(parent: QWidget, title: str, chosen: Chosen) -> None:
 
 
 def choose_file_to_save(parent: QWidget, title: str, name: str, kinds: Sequence[str], chosen: Chosen) -> None:
-    """Each kind reads like "CSV (*.csv)"; choosing one sets the file's ending."""
+    """Asks where to save a file. Each of `kinds` looks like "CSV (*.csv)", and sets the file's suffix."""
     dialog = _file_dialog(parent, title, chosen)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters(kinds)
@@ -272,7 +272,7 @@ def choose_file_to_save(parent: QWidget, title: str, name: str, kinds: Sequence[
 def _file_dialog(parent: QWidget, title: str, chosen: Chosen) -> QFileDialog:
     dialog = QFileDialog(parent, title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    # Where the desktop has no dialog of its own, Qt's draws black arrows whatever the theme.
+    # Qt's fallback file dialog draws black icons whatever the theme.
     for each in dialog.findChildren(QToolButton):
         if name := _FILE_DIALOG_ICONS.get(each.objectName()):
             each.setIcon(icon(name))

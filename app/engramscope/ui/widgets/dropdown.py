@@ -16,7 +16,7 @@ class Dropdown(QComboBox):
         self.fill(choices, current)
 
     def fill(self, choices: Iterable[tuple[str, object]], current: object = None) -> None:
-        """Each choice is a title and its data. That with the `current` data is chosen, or else the first."""
+        """Sets the (title, data) choices, and selects the one whose data is `current`, or the first."""
         self.clear()
         for title, data in choices:
             self.addItem(title, data)
@@ -30,6 +30,6 @@ class Dropdown(QComboBox):
 
 
 def least_rating_choice() -> Dropdown:
-    """Its current data is a rating such as "B2", or None for any."""
+    """Makes a drop-down for a minimum rating. Its data is a rating such as "B2", or None for any."""
     ratings = [(f"At least {least}", least) for least in ("D4", "C3", "B2", "A1")]
     return Dropdown("Least rating", [("Any rating", None), *ratings])

@@ -1,4 +1,4 @@
-"""The fields of a correction."""
+"""The form that holds a correction's fields, and the field for picking a node."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
@@ -25,7 +25,7 @@ Values = Mapping[str, Any]
 _ALIKE_HINT = "The most alike come first. Search, or ↑ ↓ to choose"
 _MOST_SUGGESTED = 5
 _AIR = 4
-"""This keeps the chips of one line apart from those of the next."""
+"""Rows get this much extra height, which keeps their chips from touching."""
 
 
 class Form(QWidget):
@@ -37,19 +37,19 @@ class Form(QWidget):
         self._readers: dict[str, Callable[[], Any]] = {}
         self._wanted: dict[str, str] = {}
         self.grows = False
-        """Whether a field has a list, which deserves whatever room there is."""
+        """This is True if a field has a list, which should get any spare height."""
         self._layout = captioned({})
         self.setLayout(self._layout)
 
     @property
     def values(self) -> Values:
-        """Empty and hidden fields are left out."""
+        """Returns each field's value by its name, leaving out empty and hidden fields."""
         shown = (name for name, field in self.fields.items() if self._layout.isRowVisible(field))
         return {name: value for name in shown if (value := self._readers[name]())}
 
     @property
     def lacking(self) -> dict[str, str]:
-        """The required fields that are empty, each with what to ask for."""
+        """Maps each required field that is empty to the words that ask the analyst for it."""
         values = self.values
         return {name: request for name, request in self._wanted.items() if name not in values}
 
@@ -102,7 +102,7 @@ class Form(QWidget):
         wanted: str = "",
         grows: bool = False,
     ) -> None:
-        """A field that `grows` gets the whole width, with no title beside it, and all the spare height."""
+        """Adds a field. One that `grows` has no caption, and gets the whole width and the spare height."""
         if grows:
             self._layout.addRow(named(field, title))
             field.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -114,7 +114,7 @@ class Form(QWidget):
             self._wanted[name] = wanted
 
     def prepare(self, tasks: Tasks) -> None:
-        """Work out in the background what the fields offer, which is slow in a large memory."""
+        """Works out each node picker's choices in the background, since that is slow in a large memory."""
         for name, field in self.fields.items():
             if isinstance(field, NodePicker):
                 field.prepare(tasks, f"choices of {name}")
@@ -127,14 +127,14 @@ class Form(QWidget):
 class Named(NamedTuple):
     text: str
     key: str | None
-    """The key of the node that already has this name, if one does."""
+    """If a node already has this name, this is its key."""
 
 
 class NodePicker(QWidget):
-    """Searches among some of the nodes, for the analyst to choose one.
+    """Lets the analyst search some of the nodes and choose one.
 
-    Given a node to be `like`, it lists the most alike first, and the best match is chosen. Without one it is
-    a field for a name, which may be new: it lists matches only while the analyst types, and chooses none.
+    With `like`, it lists the nodes most like that row first, and selects the best match of a search.
+    Without it, the field takes a name that may be new: it suggests matches during typing, and selects none.
     """
 
     changed = Signal()
@@ -181,7 +181,7 @@ class NodePicker(QWidget):
         return self.named is not None and self.named.key is None
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Esc closes the suggestions, and Return accepts the chosen one, before the dialog gets either."""
+        """Lets Esc close the suggestions and Return accept the chosen one, before the dialog sees the key."""
         accepts = self.key is not None and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         if self._like is None and self.list.isVisible() and (accepts or event.key() == Qt.Key.Key_Escape):
             self.list.hide()
@@ -190,7 +190,7 @@ class NodePicker(QWidget):
 
     @cached_property
     def _keys_by_name(self) -> dict[str, str]:
-        """A name stands for the first candidate that has it, and counts before any alias."""
+        """Maps names and aliases to keys. A name beats an alias, and otherwise the first candidate wins."""
         graph, among = self._rated.graph, self._candidates
         keys: dict[str, str] = {}
         for key, text in zip(graph.keys(among), graph.nodes.text[among].tolist(), strict=True):
@@ -206,7 +206,7 @@ class NodePicker(QWidget):
         self._suggest()
 
     def _suggest(self) -> None:
-        """Lay the list over the fields below, since the fullest dialogs have no room for it."""
+        """Floats the list over the fields below, since the fullest dialogs have no room for it."""
         window, height = self.window(), (self.list.row_height + _AIR) * min(len(self._rows), _MOST_SUGGESTED)
         corner = self.search.mapTo(window, self.search.rect().bottomLeft())
         self.list.setParent(window)

@@ -45,14 +45,14 @@ class Line:
     text: str
     detail: str = ""
     node: tuple[RatedGraph, int] | None = None
-    """The node whose chip the line shows."""
+    """The line shows the chip of this node, which is given as its graph and row."""
     aside: str = ""
-    """A count or a shortcut, which is shown at the right."""
+    """This short text, such as a count or a shortcut, is shown at the right."""
     is_faded: bool = False
     heading: str = ""
-    """In a `FittedList`, the title of the group that begins with this line."""
+    """In a `FittedList`, a line with a heading starts a group of that title."""
     footnote: str = ""
-    """In a `FittedList`, a further line under the detail."""
+    """In a `FittedList`, the footnote is shown under the detail."""
 
 
 class _Lines(QAbstractListModel):
@@ -113,7 +113,7 @@ class LinePainter(QStyledItemDelegate):
 
 
 class LineList(QTableView):
-    """A table view with one column: unlike a list view, it never visits the rows that are out of sight."""
+    """A list built on a table view, which unlike a list view never visits the rows that are out of sight."""
 
     moved_to = Signal(int)
     """The analyst moved to this row, or clicked it again."""
@@ -138,7 +138,7 @@ class LineList(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
         self.lines = lines
-        """How many lines of text each row has room for."""
+        """Each row has room for this many lines of text."""
         self.row_height = self.fontMetrics().height() * lines + (5 if lines == 1 else 1 + 4 * lines)
         self.verticalHeader().setDefaultSectionSize(self.row_height)
         self.clicked.connect(lambda index: self.moved_to.emit(index.row()))
@@ -153,7 +153,7 @@ class LineList(QTableView):
         return self.currentIndex().row() if self.selectionModel().hasSelection() else None
 
     def texts(self, line: Line) -> list[WrappedText]:
-        """The text may take all the row's lines but one, and the detail has the rest."""
+        """Wraps a line's text, detail and footnote. The text may take all of the row's lines but one."""
         metrics = self.fontMetrics()
         width = self.viewport().width() - 2 * _MARGIN - (CHIP_WIDTH + 7 if line.node else 0)
         aside = metrics.horizontalAdvance(line.aside)
@@ -178,11 +178,10 @@ class LineList(QTableView):
         self.set_current(current)
 
     def show_advice(self, advice: str) -> None:
-        """Empty the list, and show this in its place."""
         self.fill(0, lambda _: Line(""), advice)
 
     def set_current(self, place: int | None) -> None:
-        """Move to a row without emitting `moved_to`."""
+        """Moves to a row without emitting `moved_to`."""
         if place is None or not self.count:
             self.clearSelection()
         else:
@@ -227,7 +226,7 @@ class FittedList(LineList):
     def __init__(self, name: str, *, lines: int = 3) -> None:
         super().__init__(name, lines=lines)
         self._fitted: set[int] = set()
-        # Rows get their height as they come near, which would make scrolling by the pixel jump.
+        # A row is sized only when it comes near the viewport, so scrolling by the pixel would jump.
         self.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerItem)
         self.verticalScrollBar().valueChanged.connect(self._fit_rows)
 
@@ -254,7 +253,7 @@ class FittedList(LineList):
         return super().viewportEvent(event)
 
     def _fit_rows(self) -> None:
-        """Size the rows in sight and a screenful either side, so that the end does not keep moving away."""
+        """Sizes the rows in sight and a screenful on either side, so that scrolling can reach the end."""
         top = self.verticalScrollBar().value()
         most = self.viewport().height() // self.row_height + 2
         for place in sorted(set(range(max(0, top - most), min(self.count, top + 2 * most))) - self._fitted):

@@ -1,4 +1,4 @@
-"""How one node looks, wherever it is drawn."""
+"""Paints a node's mark and its rating chip, so that they look the same everywhere."""
 
 import math
 from enum import IntEnum
@@ -23,7 +23,7 @@ SIZES = {
     Family.UNKNOWN: 0.95,
 }
 RING_WIDTH, FILL_SIZE = 0.2, 0.66
-"""These are shares of a mark's radius. The gap between them keeps a B2 from looking like a plain disc."""
+"""Both are fractions of a mark's radius. A gap between ring and fill keeps a B2 from looking like a disc."""
 SMALL_FILL_SIZE = 0.56
 """A small mark has no room for the gap, and needs a wider ring to be seen."""
 WITHDRAWN_OPACITY, PAST_OPACITY = 0.55, 0.5
@@ -64,7 +64,7 @@ def mark_of(rated: RatedGraph, row: int) -> Mark:
 
 @cache
 def outline(family: Family) -> QPainterPath:
-    """The shape, about the origin, with a radius of 1."""
+    """Returns the family's shape, centred on the origin with a radius of 1."""
     path = QPainterPath()
     if family is Family.CLAIM:
         path.addEllipse(QPointF(), 1, 1)
@@ -90,7 +90,7 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
         painter.restore()
 
     if mark.standing is Standing.PAST and radius < DETAILED_RADIUS:
-        # From afar there is no room for a clock's hands, so it is smaller instead.
+        # A small mark has no room for the clock hands that show a past claim, so it shrinks instead.
         size *= 0.75
     if mark.standing is Standing.WITHDRAWN:
         layer(1, colours.canvas)
@@ -115,7 +115,7 @@ def paint_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, co
 
 
 def _deepened(colour: str) -> QColor:
-    """A thin ring needs a deeper shade to stand out from light ground."""
+    """Deepens a colour, so that a thin ring stands out from a light background."""
     shade = QColor(colour)
     return QColor.fromHsvF(shade.hueF(), min(1, shade.saturationF() * 1.3), shade.valueF() * 0.94)
 
@@ -127,7 +127,7 @@ def _paint_clock_hands(painter: QPainter, radius: float, colours: Theme) -> None
 
 
 def _paint_badge(painter: QPainter, radius: float, colours: Theme) -> None:
-    """An exclamation mark on a disc, at the top right."""
+    """Paints an exclamation mark on a disc, at the mark's top right."""
     painter.translate(radius * 0.8, -radius * 0.8)
     painter.scale(radius * 0.62, radius * 0.62)
     painter.setPen(QPen(QColor(colours.canvas), 0.2))
@@ -138,7 +138,7 @@ def _paint_badge(painter: QPainter, radius: float, colours: Theme) -> None:
 
 
 def clear_image(width: int, height: int, pixel_ratio: float) -> QImage:
-    """A transparent image. Its width and height are in the device's pixels."""
+    """Makes a transparent image. The width and height are in device pixels."""
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(pixel_ratio)
     image.fill(Qt.GlobalColor.transparent)
@@ -162,7 +162,7 @@ def sprite(mark: Mark, radius: float, pixel_ratio: float, colours: Theme) -> QIm
 
 
 def paint_grade(painter: QPainter, box: QRectF, grade: str) -> None:
-    """A rating as a chip: each character on its own colour."""
+    """Paints a rating as a chip, with each character on its own colour."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     font = painter.font()

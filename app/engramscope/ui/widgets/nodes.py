@@ -1,4 +1,4 @@
-"""Widgets that show one node: its chip, and a row that leads to it."""
+"""Widgets that show one node: its chip, its status tags and a clickable row."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,7 @@ INDENT = 14
 
 
 def paint_chip(painter: QPainter, box: QRectF, rated: RatedGraph, node: int) -> None:
-    """The node's rating or, where it has none that says anything, its mark."""
+    """Paints the node's rating. If it has none, or all claims share one F rating, paints its mark."""
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if (grade := rated.grade(node)) and not rated.is_unjudged:
@@ -34,7 +34,7 @@ def paint_chip(painter: QPainter, box: QRectF, rated: RatedGraph, node: int) -> 
 
 
 def _paint_clock(painter: QPainter, box: QRectF) -> None:
-    """Paint a clock at the chip's right end, which tells a past claim from a retracted one."""
+    """Paints a clock at the chip's right end, which tells a past claim from a retracted one."""
     radius = box.height() * 0.22
     centre = QPointF(box.right() - radius - 0.5, box.center().y())
     painter.setPen(QPen(QColor(theme().text), 1))
@@ -56,7 +56,7 @@ class Chip(QWidget):
 
 
 class GradeChip(QWidget):
-    """A rating that belongs to no loaded node."""
+    """Shows a rating that belongs to no loaded node."""
 
     def __init__(self, grade: str) -> None:
         super().__init__()
@@ -75,14 +75,11 @@ def status_tag(status: Status) -> QLabel:
 
 
 def standing_tags(graph: Graph, node: int) -> list[QLabel]:
-    """Tags for a node's status. A node that is active and current has none."""
     tags = [status_tag(graph.status(node))] if graph.status(node) > Status.ACTIVE else []
     return [*tags, label("superseded", "tag")] if graph.superseded[node] else tags
 
 
 class ClickableRow(QFrame):
-    """A row that leads to the node with this key."""
-
     def __init__(self, key: str, chosen: Callable[[str], None]) -> None:
         super().__init__()
         self.key, self._chosen = key, chosen

@@ -1,4 +1,4 @@
-"""A sentence that floats over a view. Good news fades; a failure stays until it is dismissed."""
+"""Floats a message over a view. Good news goes away by itself; a failure stays until it is dismissed."""
 
 from collections.abc import Callable
 
@@ -51,7 +51,7 @@ class Toast(QFrame):
         is_bad: bool = False,
         aside: bool = False,
     ) -> None:
-        """Aside, it lies over the foot of the side panel, and leaves the whole view in sight."""
+        """Shows a message. With `aside`, it covers the foot of the side panel rather than the view."""
         host = self._side if aside and self._side.isVisible() and self._side.width() else self._over
         if host is not self.parentWidget():
             self.setParent(host)
@@ -96,6 +96,6 @@ class Toast(QFrame):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in _REARRANGEMENTS and self.isVisible():
-            # Once the layouts have moved everything.
+            # The timer lets the layouts move everything first.
             QTimer.singleShot(0, self, self._place)
         return False

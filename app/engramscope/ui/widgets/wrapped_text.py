@@ -1,4 +1,4 @@
-"""Plain text over a few lines, with what a search found marked in it."""
+"""Wraps plain text over a few lines, and highlights what a search found in it."""
 
 from collections.abc import Sequence
 from html import escape
@@ -51,7 +51,7 @@ class WrappedText:
 
 
 def wrapped_lines(text: str, font: QFont, width: int, most_lines: int, indent: int = 0) -> list[str]:
-    """The first line is shorter by `indent`, and the last ends in an ellipsis if the text goes on."""
+    """Wraps a text into lines. The first is `indent` pixels shorter, and the last is elided if need be."""
     layout, units = _laid_out(text, font, width, most_lines, indent), text.encode("utf-16-le", "replace")
     lines = []
     for number in range(layout.lineCount()):
@@ -78,12 +78,12 @@ def _laid_out(text: str, font: QFont, width: int, most_lines: int, indent: int =
 
 
 def _qt_length(text: str) -> int:
-    """Qt counts in UTF-16, where an emoji is two."""
+    """Returns the length in UTF-16 units, as Qt counts it. An emoji takes two."""
     return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def marked_paragraph(pieces: Sequence[tuple[str, bool]], role: str = "") -> QLabel:
-    """The one rich label, in which some pieces stand out. They must be masked, and are escaped here."""
+    """Makes a label that highlights the flagged pieces. It escapes them, but the caller must mask them."""
     style = f"background: {theme().warning_ground}; color: {theme().warning}; text-decoration: underline"
     spans = (
         f"<span style='{style}'>{escape(text)}</span>" if stands_out else escape(text)
