@@ -1,1 +1,1 @@
-"""The picture of the graph."""
+"""Draws the graph, and lets the analyst pan, zoom and select in it."""

@@ -1,4 +1,4 @@
-"""Panning, zooming and framing."""
+"""Keeps track of which part of the layout is on screen, and pans, zooms and frames it."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,7 +10,7 @@ from engramscope.ui.session.arrangement import Positions
 
 FARTHEST, NEAREST = 0.05, 400
 READABLE = 72
-"""The scale at which most nodes have room for a label."""
+"""At this scale most nodes have room for a label."""
 MARGIN = 16
 _REST_MILLISECONDS = 110
 
@@ -25,7 +25,7 @@ class Camera:
         self._motion = QTimer(screen, singleShot=True, interval=_REST_MILLISECONDS)
         self._motion.timeout.connect(self.apply)
         self.has_moved = False
-        """Whether the analyst has moved it since it last framed everything."""
+        """This is True if the camera has moved since it last fitted the whole graph."""
 
     @property
     def viewport(self) -> Viewport:
@@ -61,7 +61,7 @@ class Camera:
         self.look_at((x, y), self.scale * factor)
 
     def frame(self, positions: Positions, nearest: float, covered_right: int = 0) -> None:
-        """Show these positions as large as they fit, beside whatever covers so many pixels on the right."""
+        """Zooms to fit these positions, up to the scale `nearest`, and left of `covered_right` pixels."""
         if not len(positions):
             return
         low, high = (np.array([extreme(axis) for axis in positions.T]) for extreme in (np.min, np.max))

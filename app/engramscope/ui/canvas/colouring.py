@@ -1,4 +1,4 @@
-"""Which mark each node gets: by its rating, or by its kind, status or agent."""
+"""Chooses each node's mark, coloured by its rating, kind, status or agent."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -17,18 +17,18 @@ from engramscope.ui.widgets.marks import Mark, Standing, rating_mark, standings
 
 _GRADES = 7
 _VARIANTS = _GRADES * _GRADES
-# Distinct under the common kinds of colour blindness; shapes tell the families apart besides.
+# These colours stay distinct under common kinds of colour blindness. Shapes tell the families apart.
 _CATEGORIES = ("#2f6fc4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a6fd1", "#c9c13a")
 _NEUTRAL = grade_colour(6)
 Key = list[tuple[str, str]]
-"""The names of the categories, each with its colour."""
+"""A colour key lists each category's name and colour for the legend."""
 
 
 @dataclass(frozen=True, eq=False)
 class Colouring:
     marks: dict[int, Mark]
     codes: NDArray[np.uint16]
-    """Each node's key in `marks`."""
+    """A node's mark is `marks[codes[row]]`."""
     key: Key
 
 
@@ -63,7 +63,7 @@ def _by_status(graph: Graph) -> tuple[Codes, Key]:
 
 
 def _by_agent(graph: Graph) -> tuple[Codes, Key]:
-    """A claim takes the agent of one of its sources."""
+    """Gives the busiest agents a colour each. A claim takes the agent of one of its sources."""
     counts = Counter(filter(None, graph.nodes.agent.tolist()))
     busiest = [agent for agent, _ in counts.most_common(len(_CATEGORIES))]
     variants = np.zeros(len(graph), np.uint8)

@@ -1,4 +1,4 @@
-"""The Graph view's place in the workbench, its commands, and its picture as a file."""
+"""Adds the Graph view and its commands to the workbench, and saves its picture to a file."""
 
 from functools import partial
 from pathlib import Path
@@ -82,7 +82,6 @@ def save_picture(bench: Workbench, path: Path) -> None:
 
 
 def _picture_file(canvas: Canvas, path: Path) -> bytes:
-    """Draw the picture in the format that the path's ending names."""
     area, content = canvas.viewport().rect(), QBuffer()
     content.open(QBuffer.OpenModeFlag.WriteOnly)
     if path.suffix.lower() == ".svg":

@@ -1,4 +1,4 @@
-"""What is drawn over the graph: the selection with its provenance, and what a correction would change."""
+"""Draws over the graph to emphasise the selection, its provenance and what a correction would change."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,10 +16,10 @@ from engramscope.ui.theme import faded
 from engramscope.ui.widgets.marks import DETAILED_RADIUS
 
 MOST_DRAWN = 300
-"""At most this many nodes or links stand out. More would slow a frame, and show no more."""
+"""At most this many nodes or links are emphasised. More would slow each frame and show nothing new."""
 MOST_LABELLED = 120
 FEW_LINKS = 60
-"""More links than this are drawn thin and pale, or they would hide the nodes that they lead to."""
+"""Above this count, links are drawn thin and pale so that they do not hide the nodes that they lead to."""
 VEIL_OPACITY = 0.5
 
 
@@ -32,7 +32,7 @@ class Emphasis:
 
     @cached_property
     def trail(self) -> Rows:
-        """The links to emphasise: one node's own and its provenance, or those among several nodes."""
+        """Returns the links to emphasise: a single node's links and provenance, or those among several."""
         graph = self.scene.rated.graph
         links, rows = graph.links, self.changing if len(self.changing) else self.selected
         if len(rows) != 1 or len(self.changing):
@@ -52,7 +52,7 @@ class Emphasis:
 
     @cached_property
     def members(self) -> Rows:
-        """Every node that stands out, the most telling first."""
+        """Returns the emphasised nodes: the selected, the changing, then the trail's ends by importance."""
         links = self.scene.rated.graph.links
         ends = np.unique(np.concatenate([links.start[self.trail], links.end[self.trail]]))
         ends = ends[np.argsort(-self.scene.prominence.importance[ends], kind="stable")]

@@ -16,7 +16,10 @@ _OPAQUE, _RED_BLUE, _GREEN = 0xFF000000, 0x00FF00FF, 0x0000FF00
 
 @kernel
 def cull(points: Floats, presence: Bytes, width: int, height: int, margin: float) -> tuple[Integers, Bytes]:
-    """The nodes in the image, and every node's presence above a bit for each edge that it lies beyond."""
+    """Returns the nodes in the image, and a byte of flags for every node.
+
+    The low four bits say which edges the node lies beyond, and the high four hold its presence.
+    """
     sides = np.empty(len(points), np.uint8)
     nodes, count = np.empty(len(points), np.int32), 0
     for node in range(len(points)):
@@ -32,19 +35,20 @@ def cull(points: Floats, presence: Bytes, width: int, height: int, margin: float
 def cull_links(
     points: Floats, sides: Bytes, start: Integers, end: Integers, layer: int, hidden: float, longest: float
 ) -> tuple[Integers, int, float]:
-    """Find the links of a layer that may cross the image.
+    """Finds the links of a layer that may cross the image.
 
-    Returns those that their nodes' marks do not hide, the number of all, and the former's length in pixels.
+    Returns those longer than `hidden`, which their nodes' marks do not cover; the count of all, hidden or
+    not; and the total length in pixels of those returned.
     """
     links, shown, count, length = np.empty(len(start) + 1, np.int32), 0, 0, np.float32(0)
     for link in range(len(start)):
-        # They are unsigned, which spares numba the test for an index from the end.
+        # Unsigned indices spare numba the test for a negative index.
         first, second = np.uint32(start[link]), np.uint32(end[link])
         may_cross = (min(sides[first], sides[second]) >> 4 == layer) & (
             sides[first] & sides[second] & 15 == 0
         )
         span = max(abs(points[first, 0] - points[second, 0]), abs(points[first, 1] - points[second, 1]))
-        # This avoids branches, which the processor could not foresee.
+        # These lines avoid branches, which the processor could not predict.
         links[np.uint32(shown)] = link
         is_shown = may_cross & (span > hidden)
         shown += is_shown
@@ -55,7 +59,7 @@ def cull_links(
 
 @kernel
 def _mixed(under: int, over: int, weight: int) -> int:
-    """Mix two colours by a weight up to 256. Red and blue are far enough apart to be mixed in one go."""
+    """Mixes two colours by a weight up to 256. Red and blue are enough bits apart to be mixed together."""
     rest = 256 - weight
     red_blue = ((over & _RED_BLUE) * weight + (under & _RED_BLUE) * rest + 0x800080) >> 8 & _RED_BLUE
     return _OPAQUE | red_blue | ((over & _GREEN) * weight + (under & _GREEN) * rest + 0x8000) >> 8 & _GREEN
@@ -73,13 +77,13 @@ def draw_links(
     width: float,
     dash: int,
 ) -> None:
-    """Antialiased lines: a pixel is tinted by how much of it the line covers."""
+    """Draws antialiased lines, tinting each pixel by how much of it the line covers."""
     rows, columns = image.shape
     pixels = image.reshape(-1)
     for link in links:
         a0, b0 = points[start[link], 0], points[start[link], 1]
         a1, b1 = points[end[link], 0], points[end[link], 1]
-        # The walk is along a, the longer axis, and across b.
+        # The loop steps along axis a, on which the line is longer. The other axis is b.
         along, across, a_step, b_step = columns, rows, 1, columns
         if abs(b1 - b0) > abs(a1 - a0):
             a0, b0, a1, b1 = b0, a0, b1, a1
@@ -90,7 +94,7 @@ def draw_links(
         thickness, strength = width * np.sqrt(1 + slope * slope), opacity * 256
         is_thin = width <= 1.01
         if is_thin:
-            # Two pixels a step, darkened to make up for the slant, look the same and take half as long.
+            # Two pixels a step, darkened to make up for the slant, look like the exact line in half the time.
             thickness, strength = 1.0, min(256.0, strength * thickness)
         for a in range(int(max(0.0, a0 + 0.5)), int(min(along, a1 + 0.5))):
             low = b0 + (a + 0.5 - a0) * slope - thickness / 2
@@ -119,7 +123,7 @@ def note_owners(
     cell: float,
     margin: float,
 ) -> Integers:
-    """A grid over the image and its margin, with the row plus one of a member in each cell that has any."""
+    """Returns a grid over the image and its margin. A cell holds the row + 1 of one member in it, or 0."""
     rows, columns = int((height + 2 * margin) / cell) + 1, int((width + 2 * margin) / cell) + 1
     owners = np.zeros((rows, columns), np.int32)
     for node in nodes.view(np.uint32):
@@ -133,7 +137,7 @@ def note_owners(
 def draw_nodes(
     image: Image, points: Floats, owners: Integers, looks: NDArray[np.uint16], sprites: Image
 ) -> None:
-    """Stamp the owners' sprites, whose colours are premultiplied."""
+    """Draws the sprite of each node in the `owners` grid. The sprites' colours are premultiplied."""
     rows, columns = image.shape
     pixels, size = image.reshape(-1), sprites.shape[1]
     for owner in owners.reshape(-1):
@@ -162,7 +166,7 @@ def nearest_owner(
     y: float,
     reach: float,
 ) -> int:
-    """The row of the nearest owner within reach of a point on the screen, or -1."""
+    """Returns the row of the nearest node in `owners` within `reach` of a point on the screen, or -1."""
     x, y, reach = x * ratio, y * ratio, reach * ratio
     best, least = 0, reach * reach
     top, left = int((y + margin - reach) / cell), int((x + margin - reach) / cell)

@@ -1,4 +1,4 @@
-"""What labels say. A rating or an opening name that most of them share is said once, in a caption."""
+"""Words the labels. A rating or an opening name that many labels share is said once, in a caption."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _MOST_LINKS_READ = 12
 
 class LabelText(NamedTuple):
     tag: str
-    """The tag stands in bold before the text."""
+    """The tag is shown in bold before the text."""
     text: str
 
 
@@ -57,7 +57,7 @@ def label_text(rated: RatedGraph, row: int, shared: Shared) -> LabelText:
 
 
 def _is_labelled(graph: Graph, row: int, opening: str) -> bool:
-    """Whether the name is no part of the sentence, as in "Zoë: Has a cat". The link says as much."""
+    """Tells whether the name is only a prefix, as in "Zoë: Has a cat". The link to Zoë shows it already."""
     return bool(opening) and graph.text(row).startswith(f"{opening}: ")
 
 
@@ -67,14 +67,17 @@ def _usual(values: list[str], share: float) -> str:
 
 
 def _opening(graph: Graph, row: int) -> str:
-    """The name that a claim begins with, if it links to that entity. Other words may carry the meaning."""
+    """Returns the name of a linked entity that the claim begins with, or "".
+
+    Only such a name is safe to leave out of a label, since other opening words may carry the meaning.
+    """
     near, text, found = graph.touching(), graph.text(row), ""
     first = near.offsets[row]
     for other in near.far[first : min(near.offsets[row + 1], first + _MOST_LINKS_READ)].tolist():
         if graph.nodes.family[other] == Family.ENTITY.value and (name := graph.text(other)):
             end = text[: len(name) + len("The ")].find(name) + len(name)
             is_first = text[:end].casefold() in (name.casefold(), f"the {name}".casefold())
-            # "Ann" does not open "Anna", but scripts without case are written without spaces.
+            # "Ann" must not match "Anna". A space is not required, because scripts without case use none.
             is_whole = not text[end : end + 1].islower() and not text[end : end + 1].isdigit()
             if is_first and is_whole and len(found) < end < len(text):
                 found = text[:end]

@@ -1,8 +1,8 @@
-"""Which nodes get a label, and where: the selection first, then the clusters' names and the most important.
+"""Chooses which nodes get a label, and where: first the selection, then cluster names, then by importance.
 
-No label lies on another. Near, none covers a node either. From afar there may be no clear ground, so there
-the names of clusters and the labels of the selection may lie over the crowd. So may the names of subjects,
-where most are ringed by their claims.
+Labels never overlap one another. Zoomed in, they cover no node either. Zoomed out there may be no free
+space, so cluster names and the selection's labels may lie over nodes. So may the names of subjects, when
+most subjects are surrounded by their claims.
 """
 
 import math
@@ -35,22 +35,22 @@ from engramscope.ui.canvas.scene import Pixels, Scene, Viewport
 from engramscope.ui.widgets.marks import DETAILED_RADIUS, SIZES
 
 FEW = 30
-"""From afar, the matches of a search are labelled only if there are no more than this."""
+"""When zoomed out, the matches of a search are labelled only if there are at most this many."""
 FEW_URGENT, MOST_TRIED, MOST_NAMES = 4, 160, 60
 CELL = 2
 """The grid that records where nodes are has cells of this many pixels to a side."""
 CROWDED = 6_000
-"""With more nodes in sight than this, clear ground is not even looked for."""
+"""With more nodes in sight than this, labels do not look for free space."""
 NAME_ROOM = 16
-"""A name would rather have no other node within this many pixels."""
+"""A name prefers a place with no other node within this many pixels."""
 NAME_SPACING = 22
 """A name that lies on nodes keeps this many pixels free of other names, so that the nodes still show."""
 _NAME_GAP = 7
 MOST_INK = 0.36
-"""The share of the canvas that bubbles may take."""
+"""Bubbles may cover at most this share of the canvas."""
 
 _SHAPES = ((184, 4), (132, 5), (104, 6), (300, 2))
-"""The width and the most lines of a bubble, tried in this order. The last is only for the selection."""
+"""Bubble shapes are (width, most lines), and are tried in this order. The last is only for the selection."""
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (1, -1), (-1, 1), (-1, -1)])
 _WAYS = _SIDES / np.hypot(*_SIDES.T)[:, None]
 TAILS, LONG_TAILS = (6, 18, 34), (6, 18, 34, 52, 72)
@@ -62,18 +62,18 @@ _SPOT = np.dtype(
     [(name, np.intp) for name in ("place", "shape", "side")]
     + [(name, np.float32, 2) for name in ("low", "high", "root", "tip")]
 )
-"""Somewhere for a bubble: its corners, and both ends of its tail."""
+"""A spot is a possible place for a bubble. It holds the bubble's corners and both ends of its tail."""
 Spots = NDArray[np.void]
 
 
 class Labelling(NamedTuple):
     labels: list[Label]
     caption: str = ""
-    """What the labels leave out."""
+    """The caption states the rating or opening name that the labels leave out."""
 
 
 def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence[int]) -> Labelling:
-    """Label the nodes in sight. The urgent ones come first, and the first of those is written in full."""
+    """Labels the nodes in sight. The urgent ones come first, and the first of those is written in full."""
     rated, prominence, is_afar = scene.rated, scene.prominence, viewport.radius < DETAILED_RADIUS
     bright = nodes if scene.is_all_bright else nodes[scene.bright[nodes]]
     others = [] if is_afar and len(bright) > FEW else _most_important(scene, bright)
@@ -95,7 +95,7 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
     first = [row for row in others if not prominence.lone_sources[row]]
     fitter.bubbles(first, shared, TAILS)
     fitter.bubbles(first[:FEW], shared, LONG_TAILS)
-    # A source of one claim says little, so it waits until most of the claims have been said.
+    # A source of one claim says little, so it is labelled only once most of the other nodes are.
     if 3 * sum(row in fitter.labels for row in first) >= 2 * len(first):
         fitter.bubbles([row for row in others if prominence.lone_sources[row]], shared, TAILS)
     return Labelling(list(fitter.labels.values()), shared.caption if fitter.leaves_out else "")
@@ -104,7 +104,7 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
 def carried_along(
     labels: Sequence[Label], scene: Scene, placed_in: Viewport, viewport: Viewport
 ) -> list[Label]:
-    """The labels moved with their nodes, less any that would now overlap a more important one."""
+    """Moves the labels with their nodes, and drops any that would now overlap a more important one."""
     positions = scene.positions[[label.node for label in labels]]
     shifts = np.rint(viewport.to_screen(positions) - placed_in.to_screen(positions)).tolist()
     moved: list[Label] = []
@@ -118,7 +118,7 @@ def carried_along(
 
 
 def _cluster_names(scene: Scene, viewport: Viewport, most: int) -> list[int]:
-    """Pick the largest cluster in each part of the screen before any second, so that no part goes unnamed."""
+    """Picks the nodes that name clusters in sight. Each part of the screen gets one before any gets two."""
     rows = scene.prominence.names
     rows = rows[scene.drawn[rows] & (viewport.sides(scene.positions.take(rows, axis=0), 0) == 0)]
     if len(rows) > most:
@@ -139,7 +139,7 @@ def _most_important(scene: Scene, nodes: Rows) -> list[int]:
 
 
 class _Ground:
-    """Where the nodes are, as running sums, so that any number of boxes can be tested at once."""
+    """A summed-area table of where the nodes are, which tests many boxes for free space at once."""
 
     def __init__(self, viewport: Viewport, points: Pixels, radii: Sizes) -> None:
         self._limit = np.array([viewport.width, viewport.height]) // CELL + 1
@@ -155,7 +155,7 @@ class _Ground:
         return np.moveaxis(first.astype(np.intp), -1, 0), np.moveaxis(stop.astype(np.intp), -1, 0)
 
     def covered(self, low: Pixels, high: Pixels) -> Rows:
-        """Count the cells of nodes that each box covers."""
+        """Counts, for each box, the grid cells under it that nodes occupy."""
         (left, top), (right, bottom) = self._cells(low, high)
         sums = self._sums
         return np.asarray(sums[right, bottom] + sums[left, top] - sums[left, bottom] - sums[right, top])
@@ -179,19 +179,19 @@ class _LabelFitter:
         self._ink = MOST_INK * viewport.width * viewport.height
         self.labels: dict[int, Label] = {}
         self.leaves_out = False
-        """Whether any label relies on the caption."""
+        """This is True once a label leaves out something that the caption must state."""
 
     def _marks(self, rows: Rows | Sequence[int]) -> tuple[Pixels, Sizes]:
         sizes = _SIZES[self._scene.rated.graph.nodes.family[rows]]
         return self._viewport.to_screen(self._scene.positions[rows]), sizes * self._viewport.radius
 
     def _obstacles(self, nodes: Rows) -> tuple[Pixels, Sizes]:
-        """Labels avoid the nodes, and points along the open contradictions between them."""
+        """Returns the centres and radii that labels avoid: nodes, and points along open contradictions."""
         graph, ends = self._scene.rated.graph, self._scene.prominence.disputed
         points, radii = self._marks(nodes)
         start, end = (self._marks(side)[0] for side in ends[:, graph.mask(nodes)[ends].all(axis=0)])
         along = np.linspace(start, end, 8).reshape(-1, 2)
-        # From afar an entity is tiny, but no name should be taken for its neighbour's.
+        # Zoomed out, an entity is tiny. It counts eight times, so that no other's name is put on it.
         subjects = np.tile(points[self._scene.prominence.is_entity[nodes]], (8 if self._is_afar else 0, 1))
         more = np.concatenate([along, subjects])
         return np.concatenate([points, more]), np.concatenate([radii, np.ones(len(more))])
@@ -202,7 +202,7 @@ class _LabelFitter:
     def names(
         self, rows: Sequence[int], *, is_urgent: bool = False, is_spaced: bool = True, may_cover: bool = False
     ) -> None:
-        """Set names right by their nodes, with no bubble, on the side where no other node is close."""
+        """Places each name next to its node without a bubble, preferring a side with no other node near."""
         rows = [row for row in rows if row not in self.labels]
         if not rows:
             return
@@ -212,7 +212,7 @@ class _LabelFitter:
         gaps = np.maximum(radii, DETAILED_RADIUS - 2) + 2 * CELL
         low = np.rint(points[:, None] + sides * gaps[:, None, None] + (sides - 1) / 2 * sizes)
         high = low + sizes
-        # The share of each box that lies on nodes, and of the ground around it.
+        # `over` measures how much of each box lies on nodes. `around` includes a margin around the box.
         over = around = np.ones(low.shape[:2])
         if self._ground:
             cells = sizes.prod(axis=-1) / CELL**2
@@ -222,11 +222,11 @@ class _LabelFitter:
         has_room = self._fits(low, high) & (self._is_afar | may_cover | (over == 0))
         costs = np.where(has_room, around > 0, np.inf) + 9 * over
         if self._is_afar:
-            # A name right by another named node would be read as that one's.
+            # A name next to another named node would be read as that node's name.
             is_by = (points > low[:, :, None] - _NAME_GAP) & (points < high[:, :, None] + _NAME_GAP)
             costs += 9 * (is_by.all(axis=-1) & ~np.eye(len(rows), dtype=bool)[:, None]).any(axis=-1)
         else:
-            # The side away from its links leaves room for its claims' labels.
+            # A name on the side away from the node's links leaves room for the labels of its claims.
             costs += 0.1 * np.sign(np.rint(self._pulls(rows) @ sides.T))
         for row, look, *own in zip(rows, looks, costs.tolist(), over.tolist(), low.tolist(), strict=True):
             for cost, share, corner in sorted(zip(*own, strict=True), key=itemgetter(0)):
@@ -241,7 +241,7 @@ class _LabelFitter:
     def bubbles(
         self, rows: Sequence[int], shared: Shared, tails: Sequence[int], *, is_urgent: bool = False
     ) -> None:
-        """Set each bubble on the shortest tail that reaches clear ground, in the best shape that fits."""
+        """Places each bubble on the shortest tail that reaches free space, in the best shape that fits."""
         rows = [row for row in rows if row not in self.labels]
         if not rows or self._ink < 0:
             return
@@ -266,9 +266,9 @@ class _LabelFitter:
             spots = spots[(spots["place"] != spot["place"]) & ~_meets(spots, box) & ~_meets(spots, tail)]
 
     def _spots(self, rows: list[int], sizes: Rows, tails: Sequence[int], *, may_cover: bool) -> Spots:
-        """List where the bubbles could go if there were no other labels, node after node, the best first."""
+        """Lists where each node's bubble could go if there were no other labels, by node and best first."""
         points, radii = self._marks(rows)
-        # These are indexed by node, tail, shape and side.
+        # The arrays below are indexed by node, tail, shape and side.
         roots = points[:, None, None] + _WAYS * (radii[:, None] + tails)[..., None, None]
         low = roots[:, :, None] + (_SIDES - 1) / 2 * sizes[:, None, :, None]
         high = low + sizes[:, None, :, None]
@@ -282,7 +282,7 @@ class _LabelFitter:
             usable[:, len(TAILS) :] = False
             usable[:, 1] = fits[:, 1]
         place, tail, shape, side = found = np.nonzero(usable)
-        # The side away from a node's links hides the least of them.
+        # A bubble on the side away from a node's links hides the fewest of them.
         towards_links = (_WAYS[side] * self._pulls(rows)[place]).sum(axis=1)
         spots = np.empty(len(place), _SPOT)
         spots["place"], spots["shape"], spots["side"] = place, shape, side
@@ -292,7 +292,7 @@ class _LabelFitter:
         return spots[np.lexsort((towards_links, shape, tail, ~clear[found], place))]
 
     def _pulls(self, rows: list[int]) -> Pixels:
-        """Add up the directions of each node's links."""
+        """Adds up the directions of each node's first few links."""
         positions, near = self._scene.placed_positions, self._scene.rated.graph.touching()
         steps = np.arange(_MOST_LINKS_MINDED)
         is_link = steps < near.degree[rows, None]
@@ -302,7 +302,7 @@ class _LabelFitter:
         return np.asarray((offsets / (np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-6)).sum(axis=1))
 
     def _open_ways(self, points: Pixels, radii: Sizes, tails: Sequence[int]) -> Mask:
-        """Which tails are free, by node, tail and side. One that crossed a node would seem to point at it."""
+        """Marks the tails that cross no node, by node, tail and side. Others would seem to point at it."""
         steps = np.arange(10, tails[-1] + 4, 4)
         along = points[:, None, None] + _WAYS * (radii[:, None] + steps)[..., None, None]
         found = np.ones((len(points), len(tails), len(_SIDES)), bool)
@@ -323,7 +323,7 @@ class _LabelFitter:
 
 
 def _meets(spots: Spots, box: QRectF) -> Mask:
-    """Whether each spot's bubble or tail would touch the box."""
+    """Marks the spots whose bubble or tail would touch the box."""
     first, last = box.topLeft().toTuple(), box.bottomRight().toTuple()
     bubble = (spots["low"] < last) & (spots["high"] > first)
     root, tip = spots["root"], spots["tip"]
@@ -333,7 +333,7 @@ def _meets(spots: Spots, box: QRectF) -> Mask:
 
 @lru_cache(maxsize=4096)
 def _room_for(words: LabelText) -> list[tuple[int, int]]:
-    """The width and height that the text needs in each shape of bubble."""
+    """Estimates the width and height that the text needs in each shape of bubble."""
     sizes, length = [], tag_width(words.tag) + text_width(words.text) + 1
     for shape_width, most_lines in _SHAPES:
         # The first word must fit beside the tag, and wrapping leaves about half a word free on each line.

@@ -1,4 +1,4 @@
-"""The legend: what the marks mean, and how many claims have each letter and digit, which also filters."""
+"""The legend explains the marks, and counts the claims with each letter and digit. Clicking one filters."""
 
 from itertools import zip_longest
 from typing import NamedTuple
@@ -44,7 +44,7 @@ class LegendItem(NamedTuple):
     look: Mark | None
     text: str
     cell: tuple[int, int] | None = None
-    """An item with no look stands for this letter or this digit, and has 0 for the other."""
+    """An item for a grade holds (letter, 0) or (0, digit) here, and has no `look`."""
 
 
 _SHAPES = [
@@ -59,7 +59,7 @@ _SHAPES = [
 
 
 class Legend(QWidget):
-    """Two lines on what the picture holds, in as many columns as there is room for."""
+    """Lists what the picture holds on two lines, in as many columns as fit."""
 
     def __init__(self, state: ViewState, canvas: Canvas) -> None:
         super().__init__()
@@ -72,7 +72,6 @@ class Legend(QWidget):
 
     @property
     def entries(self) -> list[tuple[QRectF, LegendItem]]:
-        """The entries that fit, each with its box."""
         return [(box, entry) for box, entry in self._boxes if box.right() <= self.width() + _GAP]
 
     def _follow(self) -> None:
@@ -96,7 +95,7 @@ class Legend(QWidget):
         self.update()
 
     def _scales(self) -> list[LegendItem]:
-        """The letters that occur over the digits that occur, with their counts."""
+        """Returns an item with a count for each letter and digit in use, with letters on the upper line."""
         state, ratings = self._state, self._state.rated.ratings
         if state.rated.is_unjudged and not state.filters.ratings:
             return []
@@ -114,7 +113,6 @@ class Legend(QWidget):
         return titles + [entry for pair in pairs for entry in pair] if rings or fills else []
 
     def _shapes(self, colouring: Colouring) -> list[LegendItem]:
-        """An item for each shape that is in the picture."""
         seen = set(map(_shape, colouring.marks.values()))
         found = [each for each in _SHAPES if each.look and _shape(each.look) in seen]
         if self._canvas.folds_sources and (count := int(prominence(self._state.graph).foldable.sum())):
@@ -157,7 +155,7 @@ class Legend(QWidget):
 
 
 def _paint_grade(painter: QPainter, centre: QPointF, letter: int, digit: int) -> None:
-    """Paint a letter in its ring, or a digit on its fill."""
+    """Paints a letter in its ring, or a digit on its fill."""
     colour, font = grade_colour(letter or digit), small_font(bold=True)
     font.setPixelSize(9)
     painter.setPen(QPen(QColor(colour), 2))

@@ -1,4 +1,4 @@
-"""How a label looks: a name in bold, or text in a bubble whose tail points at its node."""
+"""Measures and paints labels. A label is a name in bold, or a bubble whose tail points at its node."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ class Look(NamedTuple):
     tag: str
     lines: tuple[str, ...]
     tip: tuple[int, int] | None
-    """Where the tail ends, from the top left corner. A name has none."""
+    """The tail ends at this offset from the top left corner. A name has no tail."""
     is_urgent: bool = False
     is_quiet: bool = False
 
@@ -77,7 +77,7 @@ def name_look(name: str) -> Look:
 
 @lru_cache(maxsize=4096)
 def wrapped(tag: str, text: str, width: int, most_lines: int) -> tuple[tuple[str, ...], int, int]:
-    """The lines, and the width and height of their bubble. The first line leaves room for the tag."""
+    """Returns the wrapped lines and their bubble's width and height. The first line leaves room for `tag`."""
     indent = tag_width(tag)
     lines = [line.strip() for line in wrapped_lines(text, small_font(), width, most_lines, indent)]
     widest = max((text_width(line) + (0 if n else indent) for n, line in enumerate(lines)), default=0)
@@ -85,7 +85,7 @@ def wrapped(tag: str, text: str, width: int, most_lines: int) -> tuple[tuple[str
 
 
 def paint_labels(painter: QPainter, labels: Sequence[Label], colours: Theme, *, exact: bool = False) -> None:
-    """Paint labels from cached images, since shaping text is slow. With `exact`, paint real text."""
+    """Paints labels from cached images, since shaping text is slow. With `exact`, it paints real text."""
     ratio = painter.device().devicePixelRatioF()
     for _, box, look in labels:
         if exact:
@@ -96,7 +96,6 @@ def paint_labels(painter: QPainter, labels: Sequence[Label], colours: Theme, *, 
 
 
 def paint_caption(painter: QPainter, caption: str, width: int, colours: Theme) -> None:
-    """Paint the caption in a band along the top, under which the graph slides."""
     band = QRectF(0, 0, width, CAPTION_HEIGHT)
     painter.fillRect(band, QColor(colours.canvas))
     painter.fillRect(QRectF(0, CAPTION_HEIGHT - 1, width, 1), QColor(colours.hover))

@@ -1,4 +1,4 @@
-"""Which nodes a point, a shape or an arrow key means."""
+"""Finds the nodes that a click, a box, a lasso or an arrow key picks."""
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -10,7 +10,7 @@ SLACK = 4
 
 
 def reach(viewport: Viewport) -> float:
-    """How many pixels from a node's centre still count as on it."""
+    """Returns how many pixels from a node's centre a click still hits it."""
     return viewport.radius * 1.2 + SLACK
 
 
@@ -24,7 +24,7 @@ def node_at(scene: Scene, viewport: Viewport, point: QPointF) -> int | None:
 
 
 def contradiction_at(scene: Scene, viewport: Viewport, point: QPointF) -> list[int]:
-    """The two ends of the open contradiction whose line is under the point, if there is one."""
+    """Returns the two ends of the open contradiction whose line is under the point, or an empty list."""
     ends = scene.prominence.disputed
     ends = ends[:, scene.solid[ends].all(axis=0)]
     start, end = scene.positions[ends]
@@ -48,7 +48,7 @@ def nodes_within(scene: Scene, viewport: Viewport, outline: list[QPointF]) -> Ro
 
 
 def next_towards(scene: Scene, origin: tuple[float, float], direction: tuple[int, int]) -> int | None:
-    """The nearest node that lies more or less that way."""
+    """Returns the nearest node that lies roughly in this direction from the origin."""
     offsets = scene.positions - np.array(origin, np.float32)
     ahead, aside = offsets @ direction, np.abs(offsets @ direction[::-1])
     rows = np.flatnonzero(scene.solid & (ahead > 1e-3) & (ahead * 2 > aside))

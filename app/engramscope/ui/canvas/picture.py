@@ -28,11 +28,11 @@ from engramscope.ui.widgets.marks import DETAILED_RADIUS
 SMALL_GRAPH = 1500
 """A graph with up to this many nodes and links together is drawn on the UI thread."""
 LARGEST_PAINTED = 22_000
-"""Up to here the worker uses QPainter too, so that nothing has to be compiled."""
+"""Up to this many nodes and links, the worker uses QPainter too, so that nothing has to be compiled."""
 MOST_AS_PATHS = 30_000
-"""A saved picture with more nodes and links in it than this holds them as an image."""
+"""A saved picture with more nodes and links than this holds them as a bitmap, not as paths."""
 _GESTURE_SECONDS = 0.08
-"""The rest between images during a gesture, which leaves the processor to the frames."""
+"""During a gesture the worker pauses this long between images, to leave the processor to the UI thread."""
 
 
 class Picture(pg.GraphicsObject):  # type: ignore[misc]
@@ -45,10 +45,9 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         self.frame: Frame | None = None
         self.has_failed = False
         self.is_sharp = True
-        """Whether the last paint showed the scene and the viewport exactly."""
+        """This is False if the last paint used an image of an older scene or viewport, or had none yet."""
         self.hovered: int | None = None
         self.labels: list[Label] = []
-        """The labels of the last paint."""
 
     def boundingRect(self) -> QRectF:
         return QRectF(-1e6, -1e6, 2e6, 2e6)
@@ -77,7 +76,7 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         _paint_over(painter, emphasis, viewport, labelling, exact=True)
 
     def renew(self, scene: Scene) -> None:
-        """Show a changed scene. Painting the last image once more would only delay the new one."""
+        """Shows a changed scene. It skips repainting the old image, which would only delay the new one."""
         frame = self.frame
         if frame and frame.viewport == self._camera.viewport and not scene.is_empty and not self.has_failed:
             self._render(scene, frame.viewport, frame.pixel_ratio)
@@ -85,7 +84,6 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
             self._camera.screen.update()
 
     def mark_at(self, scene: Scene, point: QPointF) -> int | None:
-        """Find the node whose mark is under the point."""
         frame, viewport = self.frame, self._camera.viewport
         if frame and frame.node_at and frame.scene is scene and frame.viewport == viewport:
             node = frame.node_at(point.x(), point.y(), picking.reach(viewport))
@@ -93,13 +91,13 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         return picking.node_at(scene, viewport, point)
 
     def label_at(self, point: QPointF) -> int | None:
-        """Find the node whose label is under the point. Labels that wait to be placed again do not count."""
+        """Finds the node whose label is under the point. Labels that are out of date do not count."""
         if self._placed_for != (self._emphasis(), self._camera.viewport):
             return None
         return next((label.node for label in self._placed.labels if label.box.contains(point)), None)
 
     def _paint_graph(self, painter: QPainter, scene: Scene, viewport: Viewport) -> Rows:
-        """Paint the links and nodes, and return the nodes in sight. None are while the picture is blurred."""
+        """Paints the links and nodes. Returns the nodes in sight, or none while the image is out of date."""
         if scene.size <= SMALL_GRAPH or not scene.drawn.any():
             self.frame, self.is_sharp = None, True
             nodes, links = scene.in_sight(viewport)
@@ -115,10 +113,10 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         return frame.nodes if frame and self.is_sharp else np.zeros(0, np.intp)
 
     def _render(self, scene: Scene, viewport: Viewport, ratio: float) -> None:
-        """Start an image unless one is under way. The repaint that follows asks for the next, if need be."""
+        """Starts drawing an image, unless one is under way. The repaint after that one asks again."""
 
         def work(progress: Progress) -> Frame:
-            # Placing the labels would otherwise work this out on the UI thread.
+            # Placing the labels would otherwise compute the prominence on the UI thread.
             scene.prominence.warm_up()
             if scene.size <= LARGEST_PAINTED:
                 return painted(scene, viewport, ratio)
@@ -139,7 +137,7 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
             self._tasks.read(IMAGE_TASK, work, show, give_up)
 
     def _labelling(self, emphasis: Emphasis, viewport: Viewport, nodes: Rows) -> Labelling:
-        """During a gesture labels ride with their nodes, which is quicker and calmer than placing them."""
+        """Returns the labels. During a gesture they move with their nodes, which is quicker and calmer."""
         scene, last, placed = emphasis.scene, self._placed_for, self._placed
         if self._camera.is_moving or not self.is_sharp:
             if last is None or last[0].scene.positions is not scene.positions:

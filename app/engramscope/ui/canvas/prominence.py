@@ -1,4 +1,4 @@
-"""Which nodes stand out: which are labelled first, which name a cluster, and which can be folded away."""
+"""Works out which nodes are labelled first, which name a cluster, and which can be folded away."""
 
 from functools import cached_property, lru_cache
 
@@ -21,7 +21,7 @@ class Prominence:
         self.is_entity = graph.is_a(Family.ENTITY)
         disputes = graph.open_contradictions
         self.disputed = np.stack([graph.links.start[disputes], graph.links.end[disputes]])
-        """The starts of the open contradictions, above their ends."""
+        """Each column holds the start and the end of one open contradiction."""
 
     def warm_up(self) -> None:
         self.importance.view()
@@ -30,7 +30,7 @@ class Prominence:
 
     @cached_property
     def importance(self) -> NDArray[np.float32]:
-        """Conclusions rank first, then disputes, then whatever is most linked, with claims before sources."""
+        """Scores each node. Conclusions rank first, then disputes, then the most linked; sources rank low."""
         graph = self._graph
         weight = np.log1p(graph.touching().degree, dtype=np.float32)
         weight += 2 * graph.nodes.depth
@@ -41,9 +41,10 @@ class Prominence:
 
     @cached_property
     def names(self) -> Rows:
-        """The nodes that clusters are named after, the largest cluster's first.
+        """Returns the nodes that clusters are named after, the largest cluster's first.
 
-        Each node follows its most linked neighbour, an entity if it has one, as far as that leads uphill.
+        Each node points to its most linked neighbour, preferring an entity, if that outranks the node itself.
+        An entity points to itself. The nodes whose chains of pointers end at the same node form a cluster.
         """
         graph, near = self._graph, self._graph.touching()
         is_entity, count = self.is_entity, len(graph)
@@ -54,14 +55,14 @@ class Prominence:
         summits = np.where(is_entity, height, np.maximum(best, height)) % count
         while not np.array_equal(summits, further := summits[summits]):
             summits = further
-        # An entity that always comes with a greater one is still worth naming.
+        # An entity is still worth naming if all of its claims point to a more linked entity.
         sizes = np.maximum(np.bincount(summits, minlength=count), near.degree * is_entity)
         found = np.flatnonzero((sizes >= SMALLEST_CLUSTER) & (near.degree > 2))
         return found[np.argsort(-sizes[found], kind="stable")]
 
     @cached_property
     def lone_sources(self) -> Mask:
-        """Sources in good standing whose only link is to one claim."""
+        """Marks the sources in good standing whose only link is to one claim."""
         graph = self._graph
         has_one_claim = graph.mask(graph.links.end[graph.typed(LinkType.SOURCED_FROM)])
         has_one_claim &= graph.touching().degree == 1
@@ -69,13 +70,13 @@ class Prominence:
 
     @cached_property
     def foldable(self) -> Mask:
-        """The lone sources, and one in good standing that nearly every claim shares."""
+        """Marks the lone sources, and any source in good standing that nearly every claim shares."""
         graph = self._graph
         return self.lone_sources | (shared_sources(graph) & (graph.nodes.status <= Status.ACTIVE.value))
 
     @cached_property
     def has_crowding_sources(self) -> bool:
-        """Whether sources crowd the picture: one for every write of an engine, or one for a whole file."""
+        """Tells whether sources crowd the picture: most claims have their own, or nearly all share one."""
         if (self.foldable & ~self.lone_sources).any():
             return True
         lone = int(self.lone_sources.sum())

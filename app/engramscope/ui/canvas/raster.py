@@ -1,5 +1,7 @@
-"""Draws a large graph into an image, on a worker. It uses the vector drawing's own sprites, widths and
-opacities, so that nothing visibly changes where one takes over from the other."""
+"""Draws a large graph into an image, on a worker.
+
+It uses the same sprites, widths and opacities as `vector`, so that switching between the two does not show.
+"""
 
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -25,9 +27,9 @@ from engramscope.ui.widgets.marks import sprite
 VECTOR_LIMIT = 700
 """With no more nodes and no more links than this in sight, QPainter is quick enough."""
 MOST_LINKS, MOST_INK = 12_000, 0.15
-"""Of more links, a sample is drawn that is no larger, and inks no more than this share of the image."""
+"""Above MOST_LINKS only a sample is drawn: at most that many, covering at most MOST_INK of the image."""
 SMALLEST_CELL = 3.0
-"""Only one node is drawn in a cell of this many pixels, or each would hide the others' ring or fill."""
+"""Only one node is drawn in a cell of this many pixels, or they would hide each other's ring or fill."""
 _CELL = 0.28
 """No two nodes share a cell of this size, in the layout's units."""
 _DASH_PIXELS = 2.4
@@ -53,7 +55,7 @@ def render(scene: Scene, viewport: Viewport, ratio: float) -> Frame:
 
     can_pick = owners_among(scene.solid)
     node_at = partial(kernels.nearest_owner, can_pick, points, cell, margin, float(ratio))
-    # A first call compiles it here, and not on the UI thread.
+    # This call makes numba compile the kernel now, and not later on the UI thread.
     node_at(0.0, 0.0, 0.0)
     layers = [(kernels.SOLID, 1.0, can_pick if scene.lit is None else owners_among(scene.bright))]
     if not scene.is_all_bright:
@@ -92,7 +94,7 @@ def _draw_links(
     opacity: float,
 ) -> None:
     ends, strokes = scene.rated.graph.links, scene.strokes.take(links.shown)
-    # In a crowd links are only shading, and an even sample of them, each darker, shades the same.
+    # Crowded links show only as shading, and an even sample of darker links gives the same shade.
     sampling = 1
     if len(links.shown) > MOST_LINKS:
         sampling += int(max(len(links.shown) / MOST_LINKS, links.length / (MOST_INK * pixels.size)))
@@ -110,7 +112,7 @@ def _draw_links(
 def _sprites(
     colouring: Colouring, radius: float, ratio: float, colours: Theme
 ) -> tuple[np.ndarray, kernels.Image]:
-    """Which sprite each node has, and the sprites."""
+    """Returns each node's index into the sprites, and the sprites."""
     marks = colouring.marks
     images = [sprite(mark, radius, ratio, colours).copy() for mark in marks.values()]
     places = np.zeros(max(marks) + 1, np.uint16)

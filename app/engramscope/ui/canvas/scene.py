@@ -1,4 +1,4 @@
-"""Everything that is to be drawn, as arrays, and the part of it that the screen shows."""
+"""Describes what is to be drawn (`Scene`), and which part of it the screen shows (`Viewport`)."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -18,7 +18,7 @@ from engramscope.ui.session.arrangement import Positions
 from engramscope.ui.theme import Theme
 
 NODE_RADIUS, ROOMY_NODE_RADIUS = 0.19, 0.27
-"""These are in the layout's units. Nodes are at least 0.4 apart, and twice that in a small graph."""
+"""These radii are in layout units. Nodes are at least 0.4 apart, and twice that in a small graph."""
 ROOMY_GRAPH = 400
 SMALLEST_RADIUS, LEGIBLE_RADIUS, LARGEST_RADIUS = 1.75, 3.5, 11
 """These radii are in pixels. The smallest still has room for a ring and a fill."""
@@ -31,15 +31,15 @@ class Viewport(NamedTuple):
     left: float
     top: float
     scale: float
-    """Pixels to one unit of the layout."""
+    """One unit of the layout takes this many pixels."""
     width: int
     height: int
     node_radius: float
 
     @property
     def radius(self) -> float:
-        """A node's radius in pixels. It changes in steps, so that marks can be cached."""
-        # From afar nodes are drawn larger than life, or their colours would be lost.
+        """Returns a node's radius in pixels. It changes in steps, so that marks can be cached."""
+        # Zoomed out, nodes are drawn larger than to scale, or their colours could not be seen.
         legible = min(LEGIBLE_RADIUS, max(SMALLEST_RADIUS, self.scale * 0.28))
         radius = min(LARGEST_RADIUS, max(legible, self.scale * self.node_radius))
         return round(radius * 4) / 4
@@ -54,7 +54,7 @@ class Viewport(NamedTuple):
         return self.left + x / self.scale, self.top + y / self.scale
 
     def sides(self, positions: Positions, margin: float = 2 * LARGEST_RADIUS) -> Codes:
-        """Give each position a bit for each edge that it lies beyond, so that 0 means in sight."""
+        """Gives each position a bit for each edge that it lies beyond, so that 0 means in sight."""
         left, top = self.to_layout(-margin, -margin)
         right, bottom = self.to_layout(self.width + margin, self.height + margin)
         x, y = positions.T
@@ -64,7 +64,7 @@ class Viewport(NamedTuple):
 
 
 class Stroke(IntEnum):
-    """The looks of links, in the order in which they are drawn."""
+    """The styles of links, in the order in which they are drawn."""
 
     OTHER = 0
     PROVENANCE = 1
@@ -77,7 +77,7 @@ class Stroke(IntEnum):
         return str(getattr(colours, names[self]))
 
     def width_at(self, radius: float, link_count: int, pixel_ratio: float) -> float:
-        """From afar and in a crowd links are one pixel wide, which is also by far the quickest to draw."""
+        """Returns the line width. Distant or crowded links get one pixel, by far the quickest to draw."""
         if link_count > FEW_LINKS and self <= Stroke.PROVENANCE:
             return 1 / pixel_ratio
         fullest = (1.0, 1.0, 1.4, 1.2, 2.4)[self]
@@ -91,9 +91,9 @@ _STROKE_OF_TYPE[LinkType.CONTRADICTS] = Stroke.SETTLED
 
 
 def link_opacity(stroke: Stroke, viewport: Viewport, link_count: int, length: float) -> float:
-    """Links fade as they crowd the screen, so that they shade the picture rather than blot it.
+    """Returns an opacity that falls as links crowd the screen, so that they shade it rather than blot it.
 
-    Those that lead to subjects are long and say least, so they also fade with the links' length in pixels.
+    Links to subjects are long and say the least, so they also fade with the links' total length in pixels.
     """
     ink = max(700 * link_count, 24 * length if stroke is Stroke.OTHER else 0)
     opacity = min(1.0, max(0.05, (ink / (viewport.width * viewport.height)) ** -0.6)) if ink else 1.0
@@ -109,11 +109,11 @@ class Scene:
     colouring: Colouring
     colours: Theme
     lit: Mask | None = None
-    """A selection too large to ring node by node. All else fades instead."""
+    """This marks a selection that is too large to ring node by node. Everything else fades instead."""
 
     @cached_property
     def placed_positions(self) -> Positions:
-        """The positions with no NaN, which compiled loops may not test for."""
+        """Returns the positions with NaN replaced by 0, since the compiled kernels cannot test for NaN."""
         return self.positions if self.drawn.all() else np.nan_to_num(self.positions)
 
     @cached_property
@@ -130,7 +130,7 @@ class Scene:
 
     @cached_property
     def solid(self) -> Mask:
-        """The nodes that pass the filters, and so are open to the mouse."""
+        """Marks the drawn nodes that pass the filters. Only those can be clicked."""
         return self.drawn & self.shown
 
     @cached_property
@@ -147,11 +147,10 @@ class Scene:
 
     @property
     def size(self) -> int:
-        """The number of nodes and links together."""
         return len(self.rated.graph) + len(self.rated.graph.links.type)
 
     def in_sight(self, viewport: Viewport) -> tuple[Rows, Rows]:
-        """The nodes in the viewport, and the links that may cross it."""
+        """Returns the nodes in the viewport, and the links that may cross it."""
         links, sides = self.rated.graph.links, viewport.sides(self.positions)
         sides[~self.drawn] = 0xFF
         start, end = sides[links.start], sides[links.end]

@@ -1,4 +1,4 @@
-"""Draws links and nodes with QPainter: antialiased, with arrows. For when few enough are in sight."""
+"""Draws links and nodes with QPainter, antialiased and with arrows, when few enough are in sight."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ MOST_ARROWS = 16
 def paint_graph(
     painter: QPainter, scene: Scene, viewport: Viewport, nodes: Rows, links: Rows, *, exact: bool = False
 ) -> None:
-    """`exact` draws every node as a path, for a picture that will be scaled."""
+    """Paints these links and nodes. With `exact`, nodes are paths and not sprites, so that they scale."""
     ends = scene.rated.graph.links
     solid = scene.bright[ends.start[links]] & scene.bright[ends.end[links]]
     for is_solid in (False, True):
@@ -53,7 +53,7 @@ def paint_links(
     painter.setPen(pen)
     painter.drawLines([QLineF(*line) for line in np.hstack([start, end]).tolist()])
     if radius >= arrow_radius and stroke < Stroke.SETTLED:
-        # Around a hub they would only merge into a blot.
+        # Arrows around a hub would merge into a blot.
         has_room = np.bincount(ends.end[links])[ends.end[links]] <= MOST_ARROWS
         _paint_arrows(painter, start[has_room], end[has_room], radius, colour)
 
@@ -102,9 +102,9 @@ class Frame:
     pixel_ratio: float
     image: QImage
     nodes: Rows
-    """The nodes that are in sight."""
+    """These nodes are in sight."""
     node_at: Callable[[float, float, float], int] | None = None
-    """The row within reach of a point, or -1. Without it, nodes are few enough to measure."""
+    """Given x, y and a reach, this returns a node's row or -1. Without it, `picking.node_at` is used."""
 
 
 def blank_image(scene: Scene, viewport: Viewport, ratio: float) -> QImage:

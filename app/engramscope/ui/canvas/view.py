@@ -43,7 +43,7 @@ _ARROWS = {
 _KEY_PAN, _DRAG_PIXELS = 80, 4
 _SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 _WHEEL_ZOOM = 1.0018
-"""The zoom factor for each eighth of a degree that the wheel turns."""
+"""The zoom changes by this factor for each eighth of a degree that the wheel turns."""
 _DRAWING = "Drawing…\nThe first large graph after installing takes some seconds."
 
 
@@ -68,11 +68,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._colouring: tuple[object, Colouring] | None = None
         self._emphasis: Emphasis | None = None
         self._path: list[QPointF] = []
-        """Where the mouse has been since its button was pressed."""
+        """The mouse has passed through these points since its button was pressed."""
         self._drag: _Drag | None = None
         self._pressed: str | None = None
         self.folding: bool | None = None
-        """Whether the analyst wants sources folded away. Until they say, the graph decides."""
+        """The analyst's choice to fold sources away is kept here. While it is None, the graph decides."""
         self.camera = camera = Camera(self.viewport(), len(session.state.graph))
         self.picture = Picture(session.tasks, camera, self.emphasis)
         # One change of the state may ask for several redraws.
@@ -80,7 +80,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self._renewal.timeout.connect(lambda: self.picture.renew(self.current_scene()))
         camera.box.addItem(self.picture, ignoreBounds=True)
         self.setCentralItem(camera.box)
-        # Every repaint is asked for by hand. Left to itself, the scene would paint each frame twice.
+        # Every repaint is requested explicitly. Otherwise Qt's scene would paint each frame twice.
         self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)
         # pyqtgraph caches the background, which would keep the last theme's colour.
         self.setCacheMode(self.CacheModeFlag.CacheNone)
@@ -105,9 +105,10 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.folding_changed.emit()
 
     def folded(self) -> Mask:
-        """Sources of one claim are left out until they, or their claim, are selected or looked for.
+        """Marks the sources that are folded away, and so not drawn.
 
-        A shared source does not come back with a claim, since its links would cover all others.
+        A source reappears when it is selected, in focus or matched by a filter. A source of one claim also
+        reappears when that claim is selected. A shared source does not, since its links would cover the rest.
         """
         state, graph = self._state, self._state.graph
         if not self.folds_sources:
@@ -148,7 +149,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     @property
     def is_at_rest(self) -> bool:
-        """Whether the picture is still and sharp, as far as the last paint shows."""
+        """Tells whether the picture was still and sharp at the last paint."""
         picture = self.picture
         return not self.isVisible() or picture.has_failed or (picture.is_sharp and not self.camera.is_moving)
 
@@ -173,7 +174,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.camera.frame(self._emphasised_positions(), READABLE, covered_right)
 
     def _reveal(self) -> None:
-        """Show the selection with its provenance or, where that is too spread out, the selection alone."""
+        """Shows the selection with its provenance or, if that is too spread out, the selection alone."""
         scene, selected = self.current_scene(), self._state.selected_rows
         if not self.camera.shows_clearly(self._emphasised_positions()):
             self.frame_emphasis()
@@ -269,7 +270,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def _click(self, event: QMouseEvent) -> None:
         state, key, point = self._state, self._pressed, event.position()
-        # A label stands for its node in a click. A drag that starts on one still pans.
+        # A click on a label selects its node. A drag that starts on a label still pans.
         if not key and (node := self.picture.label_at(point)) is not None:
             key = state.graph.key(node)
         if event.modifiers() & (_SHIFT | _CONTROL):
@@ -288,7 +289,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             return _Drag.PAN
         if event.modifiers() & (_SHIFT | _CONTROL):
             return _Drag.BOX if event.modifiers() & _SHIFT else _Drag.LASSO
-        # From afar the mouse is always on some node, and the analyst means to pan.
+        # Zoomed out, the mouse is always on some node, so a drag is taken as a pan.
         if self._pressed is None or self.camera.viewport.radius < 3:
             return _Drag.PAN
         if self._pressed not in self._state.selection:

@@ -1,1 +1,1 @@
-"""Reaching a server: the dialog, and what happens when the connection is lost."""
+"""Connects to a server through a dialog, and handles the loss of the connection."""

@@ -54,9 +54,9 @@ class Purpose:
     detail: str
     verb: str
     attempt: Callable[[ServerChoice, Failed], Task]
-    """Starts the work. Whoever gave this accepts the dialog once that has succeeded."""
+    """This starts the work. Its owner must accept the dialog once the work has succeeded."""
     wants_empty: bool = False
-    """The database is to be filled, and not looked at."""
+    """This is True if the database is to be filled, and so should be empty and writable."""
 
 
 class ConnectDialog(TaskDialog):
@@ -117,7 +117,7 @@ class ConnectDialog(TaskDialog):
 
     def _connect(self) -> None:
         if self._purpose.wants_empty:
-            # A write cannot be given up while it waits for a server, but this can.
+            # The check comes first because a write cannot be cancelled while it waits for a server.
             self._run("Connecting", partial(check_connection, self.form.connection), lambda _: self._begin())
         else:
             self._begin()
@@ -174,7 +174,7 @@ class ConnectDialog(TaskDialog):
             self.reject()
 
     def _show_whether_busy(self) -> None:
-        """The fields are locked meanwhile, so that an answer is always about what they show."""
+        """Locks the fields while work runs, so that its result always applies to what they show."""
         is_busy = bool(self._attempt or self.is_reading)
         was_busy = not self.form.isEnabled()
         if is_busy == was_busy:
@@ -202,7 +202,7 @@ class ConnectDialog(TaskDialog):
         self.keyring_note.setText(kept if has_keyring else passwords.no_keyring())
 
     def _say(self, text: str, role: str = "error") -> None:
-        # Never without a role: Qt works out the padding only once.
+        # The label always has a role, because Qt works out its padding only once.
         set_role(self.problem, role)
         say(self.problem, text)
 
@@ -223,7 +223,7 @@ class ConnectDialog(TaskDialog):
         beside = [self.test_button, Activity(self._tasks, can_cancel=False)]
         self.lay_out(middle, beside=beside, buttons=[self.connect_button], grow=middle, advice=purpose.detail)
         self.read_only.setVisible(not purpose.wants_empty)
-        # Room for an answer, so that the buttons do not move when one comes.
+        # This leaves room for a result, so that the buttons do not move when one appears.
         self.resize(self.sizeHint().grownBy(QMargins(0, 0, 0, _OUTCOME_LINES * self.fontMetrics().height())))
 
 
@@ -255,7 +255,7 @@ class SavedList(QWidget):
         self.forget_button.setEnabled(False)
 
     def mark(self, shown: Connection) -> None:
-        """Keeps the selection on what the form shows, so that Forget never means another connection."""
+        """Selects the saved connection that the form shows, if any, so that Forget never removes another."""
         identity = (shown.uri, shown.user, shown.database)
         places = (
             at for at, each in enumerate(self.all) if (each.target, each.user, each.database) == identity

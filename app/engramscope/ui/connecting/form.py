@@ -54,7 +54,7 @@ class ConnectionForm(QWidget):
         )
 
     def fill(self, connection: Connection) -> None:
-        """Every field is set, so that a password typed for one server never goes to another."""
+        """Overwrites every field, so that a password typed for one server never goes to another."""
         self.address.setText(connection.uri)
         self.address.setCursorPosition(0)
         self.user.setText(connection.user or DEFAULT_USER)
@@ -112,7 +112,7 @@ class ConnectionForm(QWidget):
             grid.addWidget(named(field, title), place, 1, 1, 1 if beside else 2)
             if beside:
                 grid.addWidget(beside, place, 2)
-        # As high as the link, so that nothing jumps when one takes the other's place.
+        # The label and the link are equally tall, so that nothing jumps when one replaces the other.
         self.security.setFixedHeight(self.fontMetrics().height() + 4)
         self.suggestion_button.setFixedHeight(self.security.height())
         grid.addLayout(row(self.security, self.suggestion_button, None), 1, 1, 1, 2)
@@ -122,5 +122,5 @@ class ConnectionForm(QWidget):
 
 
 def _path(typed: str) -> Path:
-    # Path.expanduser raises on "~n", which is on the way to being typed.
+    # Path.expanduser would raise on half-typed text such as "~n".
     return Path.home() / typed[2:] if typed.startswith("~/") else Path(typed)

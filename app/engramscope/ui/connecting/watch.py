@@ -26,7 +26,7 @@ class ConnectionWatch(QObject):
         self._store = store
         self.obstacle: UserError | None = None
         """This is set while the connection is lost."""
-        # Tasks of its own, so that the window does not count as busy while it waits for a server.
+        # Pings have their own `Tasks`, so that waiting for a server does not make the window count as busy.
         self._pings = Tasks(self)
         self._pause = FIRST_RETRY_MILLISECONDS
         self._timer = QTimer(self, singleShot=True)
@@ -42,7 +42,7 @@ class ConnectionWatch(QObject):
 
     @property
     def has_given_up(self) -> bool:
-        """Only another login can help."""
+        """Tells whether retrying has stopped because the server refuses the login."""
         return isinstance(self.obstacle, WrongPassword)
 
     def try_now(self) -> None:
@@ -56,7 +56,7 @@ class ConnectionWatch(QObject):
         self._pings.cancel_all()
 
     def _follow_work(self) -> None:
-        """Other work may be the first to find that the server has gone, or that it is back."""
+        """Pings at once if other work has found that the server has gone, or that it is back."""
         disagrees = self._store.is_lost != (self.obstacle is not None)
         if self._is_watching and disagrees and not (self.is_trying or self.has_given_up):
             self.try_now()

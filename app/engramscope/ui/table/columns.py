@@ -1,4 +1,4 @@
-"""The table's columns: what each shows, how it sorts, and whether it is worth its room."""
+"""Defines the table's columns: what each shows, how it sorts, and whether it varies enough to be shown."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -23,14 +23,14 @@ class TableColumn:
     width: int
     text: Callable[[RatedGraph, int], str]
     values: Callable[[RatedGraph, Rows], np.ndarray] | None = None
-    """What it sorts by, where that is not its text."""
+    """The column sorts by these numbers if they are given, and otherwise by its text."""
     field: str | None = None
-    """The field of a search whose matches are marked in it; empty for the search's plain words."""
+    """The column highlights matches of this search field. "" means plain words, and None means nothing."""
     is_a_time: bool = False
     is_own: bool = False
 
     def order(self, rated: RatedGraph, rows: Rows, *, is_falling: bool = False) -> Rows:
-        """Sort the rows. Empty cells come last either way."""
+        """Sorts the rows. Empty cells come last in either direction."""
         if self.values:
             values = self.values(rated, rows)
             is_empty = np.isnan(values)
@@ -41,7 +41,7 @@ class TableColumn:
         return np.concatenate([filled[::-1] if is_falling else filled, rows[is_empty]])
 
     def varies(self, rated: RatedGraph) -> bool:
-        """Only claims count, since sources and entities leave most cells empty in any memory."""
+        """Tells whether the column differs among claims. Sources and entities leave most cells empty."""
         graph = rated.graph
         rows = np.flatnonzero(graph.statements)
         if len(rows) < 2:
@@ -114,12 +114,12 @@ COLUMNS = (*_BEFORE_OWN, *_AFTER_OWN)
 
 @lru_cache(maxsize=1)
 def constant_titles(rated: RatedGraph, columns: tuple[TableColumn, ...]) -> set[str]:
-    """Name the columns that say the same on every row. Finding that out reads every one of their cells."""
+    """Returns the titles of the columns that do not vary. This is slow, since it reads all their cells."""
     return {each.title for each in columns if each is not TEXT and not each.varies(rated)}
 
 
 def with_own_columns(own: Mapping[str, Mapping[str, str]]) -> tuple[TableColumn, ...]:
-    """Add the user's columns. Their headings are stored in lower case, so none has one of our titles."""
+    """Returns the built-in columns and the user's. Their headings are lower case, so no titles clash."""
     return (*_BEFORE_OWN, *(_own(heading, cells) for heading, cells in own.items()), *_AFTER_OWN)
 
 
@@ -131,7 +131,7 @@ def _own(heading: str, cells: Mapping[str, str]) -> TableColumn:
         values = partial(_numbers, {key: float(cell) for key, cell in cells.items()})
     except ValueError:
         values = None
-    # A rare long cell can wrap.
+    # The width suits nine cells in ten, since a rare long one can wrap.
     usual = int(np.percentile([0, *map(len, cells.values())], 90, method="higher"))
     return TableColumn(heading, min(160, 16 + 7 * max(len(heading), usual, 5)), text, values, is_own=True)
 

@@ -1,4 +1,4 @@
-"""The nodes that are shown, as a sortable table. It shares its selection and filters with the canvas."""
+"""Lists the shown nodes in a sortable table, which shares its selection and filters with the canvas."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -48,19 +48,18 @@ from engramscope.ui.widgets.wrapped_text import WrappedText
 from engramscope.workspace.contents import read_own_columns
 
 MOST_RANGES = 2000
-"""Qt's selection slows with every range, so beyond this only the first are marked."""
+"""Qt's selection slows with every range of rows, so only this many ranges are shown as selected."""
 _PADDING = 7
 _TEXT_SHARE, _LEAST_TEXT_SHARE = 0.44, 0.33
-"""These are shares of the width. The text yields the difference only to the user's own columns."""
+"""The Text column keeps the first share of the width, or the second to make room for the user's columns."""
 _NARROW = 290
-"""A text column of fewer pixels gets a third line."""
+"""Rows get a third line if the Text column is narrower than this many pixels."""
 
 
 class NodeTableModel(QAbstractTableModel):
     rated: RatedGraph
     nodes: Rows = np.zeros(0, np.intp)
     columns: Sequence[TableColumn] = COLUMNS
-    """The columns that are shown."""
     query = Query(())
     lines = 2
 
@@ -77,7 +76,7 @@ class NodeTableModel(QAbstractTableModel):
         return one_line(self.columns[section].title) if is_title else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        """There is no display text, since the delegate paints it."""
+        """Gives only tooltips and accessible text, since the delegate paints the cells."""
         if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             return None
         text = "\n".join(filter(None, [self._text(index), self.hit_elsewhere(index)]))
@@ -87,13 +86,13 @@ class NodeTableModel(QAbstractTableModel):
         return self.columns[index.column()].text(self.rated, int(self.nodes[index.row()]))
 
     def hit_elsewhere(self, index: Index) -> str:
-        """Say where the search found the node, if that was not in its text."""
+        """Says where the search matched the node, if that was not in its text."""
         if self.columns[index.column()] is not TEXT:
             return ""
         return " · ".join(map(str, self.query.hits_elsewhere(self.rated, int(self.nodes[index.row()]))))
 
     def indent(self, index: Index) -> int:
-        """Where no rating is shown, a source or a subject has its mark before its text, unlike a claim."""
+        """Returns the room for a source's or subject's mark, which precedes its text if Rating is hidden."""
         is_unmarked = self.columns[index.column()] is TEXT and RATING not in self.columns
         return CHIP_WIDTH if is_unmarked and not self.rated.graph.statements[self.nodes[index.row()]] else 0
 
@@ -140,9 +139,9 @@ class NodeTable(QTableView):
         self._own_read: set[str] = set()
         self._columns: tuple[TableColumn, ...] = COLUMNS
         self._constant: set[str] = set()
-        """The titles of the columns that are the same throughout."""
+        """The columns with these titles are the same on every row."""
         self._widths: dict[str, int] = {}
-        """The widths that the analyst has set, by the column's title."""
+        """The analyst has set these widths, which are kept by the column's title."""
         self.listing = NodeTableModel(self)
         self.setModel(self.listing)
         self.setAccessibleName("Table of the memory")
@@ -180,7 +179,7 @@ class NodeTable(QTableView):
         self._fill()
 
     def sort_by(self, title: str) -> None:
-        """Sorting by the same column again turns the order round."""
+        """Sorts by the column with this title. Sorting by the same column again reverses the order."""
         self._is_falling = title == self._sorted_by and not self._is_falling
         self._sorted_by = title
         self._fill()
@@ -228,7 +227,7 @@ class NodeTable(QTableView):
                 self._fill()
 
         def give_up(error: UserError) -> None:
-            """The banner tells of a lost connection, and the next change of the graph tries again."""
+            """Shows no error: the banner reports a lost connection, and the next graph change retries."""
             if isinstance(error, Cancelled):
                 self._own_read.update(keys)
 
@@ -280,7 +279,7 @@ class NodeTable(QTableView):
             self.selectRow(0)
 
     def _size_columns(self) -> None:
-        """The text takes what the columns beside it leave. Any that would squeeze it are scrolled to."""
+        """Gives Text the width that the other columns leave. Columns that would squeeze it need scrolling."""
         header, room = self.horizontalHeader(), self.viewport().width()
         columns, self._is_sizing = self.listing.columns, True
         widths = [self._widths.get(each.title, each.width) for each in columns]
@@ -336,7 +335,7 @@ class NodeTable(QTableView):
             super().keyPressEvent(event)
 
     def keyboardSearch(self, text: str) -> None:
-        """Letters are shortcuts here."""
+        """Turns off Qt's type-ahead search, because letters are shortcuts here."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
