@@ -172,10 +172,10 @@ class Commands(QObject):
         if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
             return False
         has_ctrl = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
-        return has_ctrl and self.on_keys(event) is not None and not _edits(field, event)
+        return has_ctrl and self.on_keys(event) is not None and not _field_keeps_key(field, event)
 
 
-def _edits(field: QObject, event: QKeyEvent) -> bool:
+def _field_keeps_key(field: QObject, event: QKeyEvent) -> bool:
     typing = field.document() if isinstance(field, QPlainTextEdit | QTextEdit) else field
     if isinstance(typing, QLineEdit | QTextDocument):
         if event.matches(QKeySequence.StandardKey.Undo):

@@ -48,7 +48,7 @@ class SelfTest:
         if bench is None:
             raise UserError(f"The self-test could not open the demo: {self._window.start.problem.text()}")
         yield f"Opened the demo, with {counted(len(bench.session.state.graph), 'record')}."
-        yield self._looks()
+        yield self._themes_and_icons()
         yield from self._corrections(bench)
         yield self._scan(bench)
         yield self._report(bench)
@@ -58,7 +58,7 @@ class SelfTest:
         yield self._other_engine()
         yield _load_everything()
 
-    def _looks(self) -> str:
+    def _themes_and_icons(self) -> str:
         grounds = set()
         for name in ("dark", "light"):
             self._window.commands[f"theme_{name}"].trigger()

@@ -28,10 +28,10 @@ class Shared(NamedTuple):
     @staticmethod
     def among(rated: RatedGraph, rows: Sequence[int]) -> "Shared":
         claims = [row for row in rows if rated.ratings.digit[row]]
-        grade = _usual([rated.grade(row) for row in claims], 2 / 3)
+        grade = _commonest([rated.grade(row) for row in claims], 2 / 3)
         openings = {row: _opening(rated.graph, row) for row in claims}
-        names = ["" if _is_labelled(rated.graph, row, name) else name for row, name in openings.items()]
-        return Shared(grade, _usual(names, 1 / 3), rated.is_unjudged)
+        names = ["" if _is_only_a_prefix(rated.graph, row, name) else name for row, name in openings.items()]
+        return Shared(grade, _commonest(names, 1 / 3), rated.is_unjudged)
 
     @property
     def caption(self) -> str:
@@ -46,7 +46,7 @@ class Shared(NamedTuple):
 def label_text(rated: RatedGraph, row: int, shared: Shared) -> LabelText:
     graph, grade = rated.graph, rated.grade(row)
     text, opening = graph.text(row), _opening(graph, row)
-    if _is_labelled(graph, row, opening):
+    if _is_only_a_prefix(graph, row, opening):
         text = text.removeprefix(f"{opening}: ")
     elif opening and opening == shared.opening:
         text = "…" + text.removeprefix(shared.opening).lstrip()
@@ -56,12 +56,12 @@ def label_text(rated: RatedGraph, row: int, shared: Shared) -> LabelText:
     return LabelText(" ".join(tags).strip(), one_line(text, LONGEST))
 
 
-def _is_labelled(graph: Graph, row: int, opening: str) -> bool:
+def _is_only_a_prefix(graph: Graph, row: int, opening: str) -> bool:
     """Tells whether the name is only a prefix, as in "Zoë: Has a cat". The link to Zoë shows it already."""
     return bool(opening) and graph.text(row).startswith(f"{opening}: ")
 
 
-def _usual(values: list[str], share: float) -> str:
+def _commonest(values: list[str], share: float) -> str:
     value, count = max(Counter(filter(None, values)).items(), key=lambda item: item[1], default=("", 0))
     return value if count >= max(FEWEST_SHARING, share * len(values)) else ""
 

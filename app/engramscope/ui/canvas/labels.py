@@ -57,7 +57,7 @@ TAILS, LONG_TAILS = (6, 18, 34), (6, 18, 34, 52, 72)
 LONGEST_TAILS = (*LONG_TAILS, *range(96, 320, 24))
 Sizes = NDArray[np.float64]
 _SIZES = np.array([SIZES[family] for family in Family])
-_MOST_LINKS_MINDED = 8
+_MOST_LINKS_READ = 8
 _SPOT = np.dtype(
     [(name, np.intp) for name in ("place", "shape", "side")]
     + [(name, np.float32, 2) for name in ("low", "high", "root", "tip")]
@@ -138,7 +138,7 @@ def _most_important(scene: Scene, nodes: Rows) -> list[int]:
     return found
 
 
-class _Ground:
+class _NodeGrid:
     """A summed-area table of where the nodes are, which tests many boxes for free space at once."""
 
     def __init__(self, viewport: Viewport, points: Pixels, radii: Sizes) -> None:
@@ -173,7 +173,7 @@ class _LabelFitter:
         self._scene, self._viewport = scene, viewport
         self._is_afar = viewport.radius < DETAILED_RADIUS
         self._screen = np.array([2, top + 2]), np.array([viewport.width - 2, viewport.height - 2])
-        self._ground = _Ground(viewport, *self._obstacles(nodes)) if len(nodes) <= CROWDED else None
+        self._grid = _NodeGrid(viewport, *self._obstacles(nodes)) if len(nodes) <= CROWDED else None
         self._taken: list[QRectF] = []
         self._over_nodes: list[QRectF] = []
         self._ink = MOST_INK * viewport.width * viewport.height
@@ -208,17 +208,17 @@ class _LabelFitter:
             return
         looks = [name_look(self._scene.rated.graph.text(row)) for row in rows]
         sizes, (points, radii) = np.array([look[:2] for look in looks])[:, None], self._marks(rows)
-        sides = _SIDES[:4] if self._ground else _SIDES[:2]
+        sides = _SIDES[:4] if self._grid else _SIDES[:2]
         gaps = np.maximum(radii, DETAILED_RADIUS - 2) + 2 * CELL
         low = np.rint(points[:, None] + sides * gaps[:, None, None] + (sides - 1) / 2 * sizes)
         high = low + sizes
         # `over` measures how much of each box lies on nodes. `around` includes a margin around the box.
         over = around = np.ones(low.shape[:2])
-        if self._ground:
+        if self._grid:
             cells = sizes.prod(axis=-1) / CELL**2
             before, after = (np.where(sides == way, 0, NAME_ROOM) for way in (1, -1))
-            over = self._ground.covered(low, high) / cells
-            around = self._ground.covered(low - before, high + after) / cells
+            over = self._grid.covered(low, high) / cells
+            around = self._grid.covered(low - before, high + after) / cells
         has_room = self._fits(low, high) & (self._is_afar | may_cover | (over == 0))
         costs = np.where(has_room, around > 0, np.inf) + 9 * over
         if self._is_afar:
@@ -227,7 +227,7 @@ class _LabelFitter:
             costs += 9 * (is_by.all(axis=-1) & ~np.eye(len(rows), dtype=bool)[:, None]).any(axis=-1)
         else:
             # A name on the side away from the node's links leaves room for the labels of its claims.
-            costs += 0.1 * np.sign(np.rint(self._pulls(rows) @ sides.T))
+            costs += 0.1 * np.sign(np.rint(self._link_directions(rows) @ sides.T))
         for row, look, *own in zip(rows, looks, costs.tolist(), over.tolist(), low.tolist(), strict=True):
             for cost, share, corner in sorted(zip(*own, strict=True), key=itemgetter(0)):
                 box, is_hiding = QRectF(QPointF(*corner), QSizeF(*look[:2])), share > 0.25 and not is_urgent
@@ -273,9 +273,9 @@ class _LabelFitter:
         low = roots[:, :, None] + (_SIDES - 1) / 2 * sizes[:, None, :, None]
         high = low + sizes[:, None, :, None]
         fits = self._fits(low, high) & self._fits(points, points)[:, None, None, None]
-        clear = fits & self._ground.is_clear(low - 1, high + 1) if self._ground else np.zeros_like(fits)
+        clear = fits & self._grid.is_clear(low - 1, high + 1) if self._grid else np.zeros_like(fits)
         if tails is not LONGEST_TAILS:
-            clear &= self._open_ways(points, radii, tails)[:, :, None]
+            clear &= self._clear_tails(points, radii, tails)[:, :, None]
             clear[:, :, -1] = False
         usable = clear.copy()
         if may_cover:
@@ -283,7 +283,7 @@ class _LabelFitter:
             usable[:, 1] = fits[:, 1]
         place, tail, shape, side = found = np.nonzero(usable)
         # A bubble on the side away from a node's links hides the fewest of them.
-        towards_links = (_WAYS[side] * self._pulls(rows)[place]).sum(axis=1)
+        towards_links = (_WAYS[side] * self._link_directions(rows)[place]).sum(axis=1)
         spots = np.empty(len(place), _SPOT)
         spots["place"], spots["shape"], spots["side"] = place, shape, side
         spots["root"] = roots[place, tail, side]
@@ -291,23 +291,23 @@ class _LabelFitter:
         spots["low"], spots["high"] = low[found] - 3, high[found] + 3
         return spots[np.lexsort((towards_links, shape, tail, ~clear[found], place))]
 
-    def _pulls(self, rows: list[int]) -> Pixels:
+    def _link_directions(self, rows: list[int]) -> Pixels:
         """Adds up the directions of each node's first few links."""
         positions, near = self._scene.placed_positions, self._scene.rated.graph.touching()
-        steps = np.arange(_MOST_LINKS_MINDED)
+        steps = np.arange(_MOST_LINKS_READ)
         is_link = steps < near.degree[rows, None]
         offsets = np.zeros((*is_link.shape, 2), np.float32)
         offsets[is_link] = positions[near.far[(near.offsets[rows, None] + steps)[is_link]]]
         offsets = (offsets - positions[rows, None]) * is_link[..., None]
         return np.asarray((offsets / (np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-6)).sum(axis=1))
 
-    def _open_ways(self, points: Pixels, radii: Sizes, tails: Sequence[int]) -> Mask:
+    def _clear_tails(self, points: Pixels, radii: Sizes, tails: Sequence[int]) -> Mask:
         """Marks the tails that cross no node, by node, tail and side. Others would seem to point at it."""
         steps = np.arange(10, tails[-1] + 4, 4)
         along = points[:, None, None] + _WAYS * (radii[:, None] + steps)[..., None, None]
         found = np.ones((len(points), len(tails), len(_SIDES)), bool)
-        if self._ground:
-            is_open = np.logical_and.accumulate(self._ground.is_clear(along - 1, along + 1), axis=1)
+        if self._grid:
+            is_open = np.logical_and.accumulate(self._grid.is_clear(along - 1, along + 1), axis=1)
             found[:, 1:] = is_open[:, np.searchsorted(steps, tails[1:])]
         return found
 

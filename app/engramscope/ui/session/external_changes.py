@@ -48,9 +48,9 @@ class ExternalChanges(QObject):
         self._looks = Tasks(self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.look)
-        session.journal_changed.connect(self._note_the_start, Qt.ConnectionType.SingleShotConnection)
+        session.journal_changed.connect(self._mark_journal_as_seen, Qt.ConnectionType.SingleShotConnection)
         session.committed.connect(self._note_own_step)
-        session.refreshed.connect(self._take_stock)
+        session.refreshed.connect(self._note_new_nodes)
         self._timer.start(LOOK_MILLISECONDS)
 
     def stop(self) -> None:
@@ -62,7 +62,7 @@ class ExternalChanges(QObject):
         session = self._session
         # Until the journal has been read, its old steps would be taken for a colleague's.
         if not session.has_read_journal or session.watch.obstacle or session.tasks.is_writing:
-            self._rest()
+            self._schedule_look()
             return
 
         def work(progress: Progress) -> tuple[StoreChanges, set[str]]:
@@ -70,19 +70,19 @@ class ExternalChanges(QObject):
                 return changes_since(reader, last), reader.undone_corrections()
 
         # A failed poll is not reported, because ConnectionWatch reports a lost server.
-        self._looks.read("look", work, lambda found: self._compare(rated, *found), self._rest)
+        self._looks.read("look", work, lambda found: self._compare(rated, *found), self._schedule_look)
 
     def dismiss(self) -> None:
         self.claims, self.steps = [], 0
         self.changed.emit()
 
-    def _rest(self, error: UserError | None = None) -> None:
+    def _schedule_look(self, error: UserError | None = None) -> None:
         spent = round(1000 * (time.monotonic() - self._began))
         self._timer.start(max(LOOK_MILLISECONDS, min(_REST_PER_WORK * spent, _LONGEST_REST_MILLISECONDS)))
 
     def _compare(self, rated: RatedGraph, found: StoreChanges, undone: set[str]) -> None:
         if rated is not self._state.today or self._session.tasks.is_writing:
-            self._rest()
+            self._schedule_look()
             return
         coverage = self._workspace.coverage
         steps = [entry for entry in found.entries if entry.sequence not in self._own_steps]
@@ -93,16 +93,16 @@ class ExternalChanges(QObject):
         is_edited = found.has_steps_besides(self._own_steps) or not undone <= self._undone
         self._undone = undone
         if not is_edited and (is_same_size or found.size == self._refreshed_at_size):
-            self._rest()
+            self._schedule_look()
         elif not found.is_rewritten and (coverage or len(rated.graph) > MOST_REFRESHED_UNASKED):
             self.waiting = max(0, more)
             self.changed.emit()
-            self._rest()
+            self._schedule_look()
         else:
             self._refreshed_at_size = found.size
-            self._session.catch_up(lambda new, gone: self._rest(), self._rest)
+            self._session.catch_up(lambda new, gone: self._schedule_look(), self._schedule_look)
 
-    def _note_the_start(self) -> None:
+    def _mark_journal_as_seen(self) -> None:
         """Marks the entries already in the journal as seen, so that they are not reported as news."""
         seen = filter(None, [self._last, *self._session.journal.entries])
         self._last = max(seen, key=lambda entry: entry.sequence, default=None)
@@ -112,7 +112,7 @@ class ExternalChanges(QObject):
         if self.to_enforce:
             self._plan_enforcement()
 
-    def _take_stock(self, new_keys: list[str]) -> None:
+    def _note_new_nodes(self, new_keys: list[str]) -> None:
         graph = self._state.today.graph
         rows = graph.rows_of(new_keys)
         self.claims += graph.keys(rows[graph.is_a(Family.CLAIM)[rows] | graph.is_a(Family.DERIVED)[rows]])

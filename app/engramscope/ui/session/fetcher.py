@@ -72,9 +72,9 @@ class Fetcher(QObject):
 
     def _fetch(self, name: str, choice: large.Choice, stage: str = "") -> None:
         work = partial(self._workspace.loaded.fetch, choice)
-        self._tasks.read(name, work, partial(self._join, name), self._report, stage)
+        self._tasks.read(name, work, partial(self._add_to_graph, name), self._report, stage)
 
-    def _join(self, name: str, fetched: Fetched) -> None:
+    def _add_to_graph(self, name: str, fetched: Fetched) -> None:
         """Adds the fetched nodes to the graph. Only this quick part of a fetch queues with the writes."""
 
         def work(progress: Progress) -> RatedGraph | None:

@@ -66,12 +66,12 @@ class TopBar(QFrame):
         search.setMaximumWidth(520)
         self.setLayout(layout)
         set_role(self, "bar")
-        session.state.graph_changed.connect(self._prune)
-        session.journal_changed.connect(self._prune)
-        self.tools["timeline"].toggled.connect(self._prune)
-        self._prune()
+        session.state.graph_changed.connect(self._show_useful_buttons)
+        session.journal_changed.connect(self._show_useful_buttons)
+        self.tools["timeline"].toggled.connect(self._show_useful_buttons)
+        self._show_useful_buttons()
 
-    def _prune(self) -> None:
+    def _show_useful_buttons(self) -> None:
         session, graph = self._session, self._session.state.today.graph
         has_dates = not np.isnan(np.fmax(graph.nodes.learned, graph.nodes.occurred)[graph.statements]).all()
         can_write = not session.workspace.store.read_only

@@ -132,7 +132,7 @@ class Window(QMainWindow):
             return Command(f"theme_{name}", title, "View/last", choose, checked=lambda: self._theme == name)
 
         def close() -> None:
-            self._when_written(lambda: self._show(None))
+            self._when_closable(lambda: self._show(None))
 
         ask, connect = self.file_router.ask_what_to_open, self.ask_for_server
         return [
@@ -154,7 +154,7 @@ class Window(QMainWindow):
         self.start.problem.hide()
         tasks = self.bench.session.tasks if self.bench and not self._connecting else self.tasks
         return tasks.read(
-            "open", work, lambda opened: self._when_written(lambda: self._show(opened)), failed, "Opening"
+            "open", work, lambda opened: self._when_closable(lambda: self._show(opened)), failed, "Opening"
         )
 
     def _show(self, opened: Opened | None) -> None:
@@ -206,12 +206,12 @@ class Window(QMainWindow):
                 _add_list(menu, "Saved views", self.bench.part(Navigator).saved_views)
             menu.menuAction().setVisible(not menu.isEmpty())
 
-    def _when_written(self, then: Callable[[], object]) -> None:
+    def _when_closable(self, then: Callable[[], object]) -> None:
         """Calls `then` once the memory may close. A running write is asked to stop, and is waited for."""
         if self.bench and self.bench.session.tasks.is_writing:
             self.bench.session.tasks.cancel_all()
-            QTimer.singleShot(_RETRY_MILLISECONDS, self, lambda: self._when_written(then))
-        elif not (self.bench and self.bench.holds_back(lambda: self._when_written(then))):
+            QTimer.singleShot(_RETRY_MILLISECONDS, self, lambda: self._when_closable(then))
+        elif not (self.bench and self.bench.holds_back(lambda: self._when_closable(then))):
             then()
 
     def _complain(self, error: UserError) -> None:
@@ -234,7 +234,7 @@ class Window(QMainWindow):
             self.open_demo(reset=True)
 
         detail = "Your corrections to the demo, and their history, will be lost."
-        Question(self, "Reset the demo?", detail, {"Reset": lambda: self._when_written(reset)}).open()
+        Question(self, "Reset the demo?", detail, {"Reset": lambda: self._when_closable(reset)}).open()
 
     def _choose_theme(self, name: ThemeName) -> None:
         with editing_settings() as settings:
@@ -253,7 +253,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.bench and self.bench.session.tasks.is_writing:
             event.ignore()
-            self._when_written(self.close)
+            self._when_closable(self.close)
             return
         if self.bench and self.bench.holds_back(self.close):
             event.ignore()

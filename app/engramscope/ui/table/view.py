@@ -52,7 +52,7 @@ MOST_RANGES = 2000
 _PADDING = 7
 _TEXT_SHARE, _LEAST_TEXT_SHARE = 0.44, 0.33
 """The Text column keeps the first share of the width, or the second to make room for the user's columns."""
-_NARROW = 290
+_NARROW_TEXT = 290
 """Rows get a third line if the Text column is narrower than this many pixels."""
 
 
@@ -289,7 +289,7 @@ class NodeTable(QTableView):
             enough = [rest for rest, share in left if rest >= room * share]
             widths[columns.index(TEXT)] = min(enough, default=room)
         has_hits_elsewhere = any(map(self._state.rated.other_texts.holding, self.listing.query.sought()))
-        self.listing.lines = 3 if has_hits_elsewhere or widths[columns.index(TEXT)] < _NARROW else 2
+        self.listing.lines = 3 if has_hits_elsewhere or widths[columns.index(TEXT)] < _NARROW_TEXT else 2
         self.verticalHeader().setDefaultSectionSize(self.listing.lines * self.fontMetrics().height() + 7)
         for place, width in enumerate(widths):
             header.resizeSection(place, width)

@@ -24,7 +24,7 @@ from engramscope.ui.widgets.lists import Line, LineList, ListSearch
 Values = Mapping[str, Any]
 _ALIKE_HINT = "The most alike come first. Search, or ↑ ↓ to choose"
 _MOST_SUGGESTED = 5
-_AIR = 4
+_GAP = 4
 """Rows get this much extra height, which keeps their chips from touching."""
 
 
@@ -146,7 +146,7 @@ class NodePicker(QWidget):
         self._rated, self._like, self._candidates = rated, like, among
         self._is_ranked = like is None
         self.list = LineList("Candidates", lines=1, role="boxed")
-        self.list.verticalHeader().setDefaultSectionSize(self.list.row_height + _AIR)
+        self.list.verticalHeader().setDefaultSectionSize(self.list.row_height + _GAP)
         self.search = ListSearch(self.list, hint)
         self.search.textChanged.connect(lambda: self._fill(None))
         if like is None:
@@ -207,7 +207,7 @@ class NodePicker(QWidget):
 
     def _suggest(self) -> None:
         """Floats the list over the fields below, since the fullest dialogs have no room for it."""
-        window, height = self.window(), (self.list.row_height + _AIR) * min(len(self._rows), _MOST_SUGGESTED)
+        window, height = self.window(), (self.list.row_height + _GAP) * min(len(self._rows), _MOST_SUGGESTED)
         corner = self.search.mapTo(window, self.search.rect().bottomLeft())
         self.list.setParent(window)
         self.list.setGeometry(corner.x(), corner.y() + 3, self.search.width(), height + 4)

@@ -37,7 +37,7 @@ from engramscope.ui.widgets.wrapped_text import WrappedText
 
 Index = QModelIndex | QPersistentModelIndex
 NO_PARENT = QModelIndex()
-_MARGIN, _AIR, _HEADING_HEIGHT = 11, 13, 26
+_MARGIN, _PADDING, _HEADING_HEIGHT = 11, 13, 26
 
 
 @dataclass(frozen=True)
@@ -242,7 +242,7 @@ class FittedList(LineList):
         self.viewport().update()
 
     def height_of(self, line: Line) -> int:
-        return sum(text.height for text in self.texts(line)) + _AIR + _HEADING_HEIGHT * bool(line.heading)
+        return sum(text.height for text in self.texts(line)) + _PADDING + _HEADING_HEIGHT * bool(line.heading)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QResizeEvent):
