@@ -302,7 +302,7 @@ class _LabelFitter:
         return np.asarray((offsets / (np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-6)).sum(axis=1))
 
     def _clear_tails(self, points: Pixels, radii: Sizes, tails: Sequence[int]) -> Mask:
-        """Marks the tails that cross no node, by node, tail and side. Others would seem to point at it."""
+        """Returns a mask by node, tail and side. A tail that crossed a node would seem to point at it."""
         steps = np.arange(10, tails[-1] + 4, 4)
         along = points[:, None, None] + _WAYS * (radii[:, None] + steps)[..., None, None]
         found = np.ones((len(points), len(tails), len(_SIDES)), bool)

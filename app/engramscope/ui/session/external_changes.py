@@ -103,7 +103,7 @@ class ExternalChanges(QObject):
             self._session.catch_up(lambda new, gone: self._schedule_look(), self._schedule_look)
 
     def _mark_journal_as_seen(self) -> None:
-        """Marks the entries already in the journal as seen, so that they are not reported as news."""
+        """Keeps the entries that were in the journal at the start from being reported as news."""
         seen = filter(None, [self._last, *self._session.journal.entries])
         self._last = max(seen, key=lambda entry: entry.sequence, default=None)
 

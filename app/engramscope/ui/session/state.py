@@ -51,7 +51,7 @@ class ViewState(QObject):
 
     @property
     def current(self) -> int | None:
-        """The selected node's row, when there is exactly one."""
+        """Returns the selected node's row, or None unless exactly one node is selected."""
         return self.graph.rows[self.selection[0]] if len(self.selection) == 1 else None
 
     def set_graph(self, rated: RatedGraph) -> None:
