@@ -63,7 +63,7 @@ def forgotten_texts_by_key(reader: MemoryReader) -> dict[str, list[str]]:
     stored = reader.nodes(reader.having("withheld_content"), ("id", *_TEXT_PROPERTIES))
     forgotten = [node for node in map(as_node, stored) if node.is_forgotten]
     former = former_texts(reader) if forgotten else {}
-    texts = defaultdict(list)
+    texts: defaultdict[str, list[str]] = defaultdict(list)
     for node in forgotten:
         texts[node.key] += [node.text, *former.get(node.key, ())]
     return dict(texts)
