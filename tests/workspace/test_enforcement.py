@@ -10,7 +10,7 @@ from engramscope.memory.progress import silent
 from engramscope.memory.times import now
 from engramscope.review.check import UnderReview
 from engramscope.review.registry import Reviewer
-from engramscope.workspace.enforcement import ENFORCER, enforce, former_entities, plan_enforcement
+from engramscope.workspace.enforcement import ENFORCER, enforce, plan_enforcement, read_departures
 from tests.support.correcting import do, request, statuses, undo
 from tests.support.sketch import Sketch, small_memory
 
@@ -36,7 +36,7 @@ def returned(workspace):
     rated = workspace.load()
     (found,) = [
         each
-        for each in Reviewer().lists(UnderReview(rated, former_entities(workspace)))
+        for each in Reviewer().lists(UnderReview(rated, read_departures(workspace)))
         if each.id == "returned"
     ]
     return dict(rated.graph.keys(found.item_rows(place)) for place in range(found.count))

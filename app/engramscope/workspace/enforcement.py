@@ -85,7 +85,7 @@ def enforce(
 def plan_enforcement(workspace: Workspace, rated: RatedGraph, progress: Progress = silent) -> Enforcement:
     """Plans one ordinary step, for `workspace.commit`. The result is false if there is nothing to do."""
     graph = rated.graph
-    found = returns(graph, former_entities(workspace))
+    found = returns(graph, read_departures(workspace))
     certain = _still_certain(workspace, graph, [each for each in found if each.is_certain])
     requests = [
         *(CorrectionRequest(target_id=key, action="repair") for key in sorted(undone_corrections(workspace))),
@@ -177,7 +177,7 @@ def _summary(enforcement: Enforcement) -> str:
     return f"Enforce: {listed(phrases)}" if enforcement else "Nothing to enforce"
 
 
-def former_entities(workspace: Workspace) -> list[Departure]:
+def read_departures(workspace: Workspace) -> list[Departure]:
     with workspace.store.reading() as reader:
         return departures(reader)
 

@@ -8,7 +8,7 @@ from engramscope.findings.finding import Finding
 from engramscope.memory.progress import Progress
 from engramscope.review.check import Check, Needs, ReviewList, UnderReview
 from engramscope.review.registry import Reviewer, all_checks
-from engramscope.workspace.enforcement import former_entities, undone_corrections
+from engramscope.workspace.enforcement import read_departures, undone_corrections
 from engramscope.workspace.inspection.problems import find_problems
 from engramscope.workspace.workspace import Workspace
 
@@ -30,5 +30,5 @@ def run_checks(
     needs = {check.needs for check in checks}
     findings = scan() if Needs.SCAN in needs else ()
     problems = find_problems(workspace.store, rated.graph, progress) if Needs.DATA_CHECK in needs else None
-    former, undone = former_entities(workspace), undone_corrections(workspace)
+    former, undone = read_departures(workspace), undone_corrections(workspace)
     return Reviewer(checks).lists(UnderReview(rated, former, findings, problems, undone=undone))

@@ -20,7 +20,7 @@ from engramscope.ui.review.queue import QueuedLists, QueueItems, queued
 from engramscope.ui.session.session import Session
 from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, say
 from engramscope.ui.widgets.lists import Line, LineList
-from engramscope.workspace.enforcement import former_entities, undone_corrections
+from engramscope.workspace.enforcement import read_departures, undone_corrections
 from engramscope.workspace.inspection.problems import can_repair, find_problems
 
 _SCANNING = "Scanning for repeats, conflicts and changes. They will show here as they are found."
@@ -159,7 +159,7 @@ class ReviewPanel(QWidget):
         """Reads the merged-away nodes and overwritten corrections. On a failure, the last answer stands."""
         with suppress(UserError):
             workspace = self._session.workspace
-            self._returned = former_entities(workspace), undone_corrections(workspace)
+            self._returned = read_departures(workspace), undone_corrections(workspace)
         return self._returned
 
     def choose(self, name: str) -> None:
