@@ -183,6 +183,31 @@ def test_the_words_of_a_merged_copy_go_with_the_claim(case_file):
     assert (enforce(workspace)[0].retracted, returned(workspace)) == (["after"], {})
 
 
+@pytest.mark.parametrize("has_merged_copy", [False, True])
+def test_retracting_a_moved_claim_says_nothing_of_the_subject_that_it_left(case_file, has_merged_copy):
+    sketch = Sketch().entity("alice", name="Alice").entity("bob", name="Bob")
+    for key in ("moved", "copy", "own"):
+        told(sketch, key, content="Alice: vegan")
+    workspace = sketch.into(case_file)
+    if has_merged_copy:
+        do(workspace, "merge_claims", "moved", merge_with="copy")
+    do(workspace, "move_claim", "moved", other_id="bob")
+    do(workspace, "retract", "moved")
+    assert statuses(workspace).keys() == {"moved"}
+    later(case_file, "alices", content="Alice: vegan")
+    later(case_file, "bobs", "bob", content="Bob: vegan")
+    assert (enforce(workspace)[0].retracted, returned(workspace)) == (["bobs"], {})
+
+
+def test_the_journal_knows_of_a_merged_copy_when_the_claim_no_longer_names_it(case_file):
+    workspace = told(people(), "reworded", content="Has a home in Paris").into(case_file)
+    do(workspace, "merge_claims", "lie", merge_with="reworded")
+    case_file.tamper("lie", merged_from_ids=None)
+    later(case_file, "before", content="Has a home in Paris")
+    do(workspace, "retract", "lie")
+    assert statuses(workspace).keys() == {"lie", "before"}
+
+
 def test_an_engine_with_no_sources_or_times_is_enforced_subject_by_subject(case_file):
     workspace = opened(case_file, "mcp-neo4j-memory")
     first, second = {"name": "LedgerOne"}, {"name": "PostRelay"}

@@ -133,9 +133,10 @@ def _best_letter(graph: Graph, row: int) -> int:
 
 
 def _identities(graph: Graph, row: int, merged: MergedIdentities) -> set[Identity]:
-    """Returns the identity of a claim, and those of the copies that were merged into it."""
+    """Returns the identities of a claim and its merged copies. None names a subject that it has left."""
     own, copies = identity_of_row(graph, row), merged.get(graph.key(row), ())
-    return {own, *copies, *(copy._replace(subjects=own.subjects) for copy in copies)}
+    unmoved = (copy for copy in copies if copy.subjects <= own.subjects)
+    return {own, *unmoved, *(copy._replace(subjects=own.subjects) for copy in copies)}
 
 
 def _repeated_statements(graph: Graph, merged: MergedIdentities) -> Iterator[Return]:
@@ -170,7 +171,8 @@ def _returned_copies(graph: Graph, merged: MergedIdentities) -> Iterator[Return]
         return
     live = graph.statements & ~graph.retired
     for row, said in _identities_with_words(graph, live, {copy.words for copy in survivors}).items():
-        if survivors.get(said, row) != row and TAKEN_KEY_SUFFIX.search(graph.key(row)):
+        is_back = survivors.get(said, row) != row and TAKEN_KEY_SUFFIX.search(graph.key(row))
+        if is_back and said in _identities(graph, survivors[said], merged):
             yield Return(row, survivors[said], "was merged into another claim", True)
 
 

@@ -53,7 +53,7 @@ class ClaimCopies:
                 for _, labels, properties in reader.nodes(reader.having("repeat_of"), ["id", "repeat_of"]):
                     if key := memory_id(labels, properties):
                         self._fallen_with[as_text(properties.get("repeat_of"))].append(key)
-            if any("merged_from_ids" in claim.properties for claim in self._standing.values()):
+            if self._standing:
                 self._merged = merged_identities(departures(reader))
 
     def of(self, plan: Plan) -> dict[str, list[str]]:
