@@ -7,6 +7,7 @@ from engramscope.agents.mcp.tools import MemoryTools
 from engramscope.agents.recall.answer import can_be_recalled
 from engramscope.analysis.relevance import IndexedRelevance, Relevance
 from engramscope.corrections.requests import CorrectionRequest
+from engramscope.memory.values import Typed
 from engramscope.memory.vocabulary import Kind
 from engramscope.operations import load
 from engramscope.workspace import mirror
@@ -80,6 +81,18 @@ def loads(monkeypatch):
 def test_memories_come_in_order_of_relevance(case_file, question, expected):
     outage().into(case_file)
     assert Agent(case_file).ids(question) == expected
+
+
+def test_only_embeddings_are_left_out_and_another_long_list_keeps_its_latest_items(case_file):
+    notes = [f"Note {number}" for number in range(101)]
+    Sketch().claim("a", content="Backups run", annotations=notes, sizes=[1.5, 2.5]).into(case_file)
+    vectors = {"floats": [0.5] * 101, "whole": [1] * 101, "typed": Typed("Vector", "f32" + " 0.5" * 101)}
+    with case_file.open().store.native.writing() as writer:
+        writer.create_nodes([(Kind.FACT.labels, {"id": "b", "content": "Disks spin", **vectors})])
+    (found,) = Agent(case_file).ask("disks").memories
+    assert found.properties.keys().isdisjoint(vectors)
+    (found,) = Agent(case_file).ask("backups").memories
+    assert (found.properties["annotations"], found.properties["sizes"]) == (notes[1:], [1.5, 2.5])
 
 
 def test_a_memory_has_its_rating_sources_and_open_contradictions(memory):

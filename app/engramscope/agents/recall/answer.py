@@ -37,7 +37,7 @@ from engramscope.memory.records import (
     Link,
     Node,
 )
-from engramscope.memory.values import as_list, as_text, encode, plain
+from engramscope.memory.values import as_text, encode, plain
 from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType, Resolution
 from engramscope.memory.wording import one_line
 from engramscope.operations import load, subgraph
@@ -45,9 +45,10 @@ from engramscope.operations import load, subgraph
 MOST_LISTED = 50
 """A memory lists at most this many each of sources, participants, causes, effects and contradictions."""
 _LONGEST_LIST = 100
-"""A longer list is taken for an embedding, which would only fill the agent's context."""
+"""A longer list of numbers is taken for an embedding and left out. Any other keeps this many last items."""
 _DATES = ("occurred_at", "observed_at", "ingested_at", "derived_at", "created_at")
-_UNTOLD = {OWN_VALUES, OWN_END, "withheld_content", WITHHELD_FROM, DECIDED_WITHHOLDING}
+# A stored `confidence` is out of date by definition: ratings are computed.
+_UNTOLD = {OWN_VALUES, OWN_END, "withheld_content", WITHHELD_FROM, DECIDED_WITHHOLDING, "confidence"}
 
 
 def can_be_recalled(rated: RatedGraph, min_confidence: str) -> Mask:
@@ -105,13 +106,13 @@ class Answer:
 
     def _memory(self, row: int) -> MemoryEntry:
         graph, stored, is_full = self.rated.graph, self._stored(row), not self.request.compact
-        properties = {
-            name: plain(value)
-            for name, value in stored.items()
-            if name not in _UNTOLD and len(as_list(value)) <= _LONGEST_LIST
-        }
-        # A stored `confidence` is out of date by definition: ratings are computed.
-        properties.pop("confidence", None)
+        properties = {name: plain(value) for name, value in stored.items() if name not in _UNTOLD}
+        for name, value in list(properties.items()):
+            if isinstance(value, list) and len(value) > _LONGEST_LIST:
+                if isinstance(value[0], int | float):
+                    del properties[name]
+                else:
+                    properties[name] = value[-_LONGEST_LIST:]
         entities = _entities(graph, row) if is_full else []
         dates = (as_text(stored.get(name)) for name in _DATES)
         memory = MemoryEntry(
