@@ -48,6 +48,13 @@ def test_a_deed_that_one_source_tells_months_apart_is_two_events(case_file, text
     assert imported(case_file, *rows) == (0, 0, [])
 
 
+@pytest.mark.parametrize("day", ["1970-01-01", "1970-01-02"])
+@pytest.mark.parametrize(("other_days", "count"), [([""], 1), (["", "1971-05-05"], 3)])
+def test_an_undated_row_joins_an_event_only_if_there_is_just_one(case_file, day, other_days, count):
+    imported(case_file, *(f"The backup failed.,Log,B3,,event,{each},,,\n" for each in (day, *other_days)))
+    assert len(claims(case_file)) == count
+
+
 def test_the_preview_rates_each_of_them(tmp_path):
     (path := tmp_path / "claims.csv").write_text(HEAD + ALICE + BOB.replace("B3", "E5"), "utf-8")
     assert list(preview_table(path, ReadOptions()).ratings.values()) == ["B3", "E5"]

@@ -61,8 +61,8 @@ def _told_apart(rows: list[Statement]) -> list[TableClaim]:
     for row in rows:
         own = _identity(row, kind)
         claims[with_id.setdefault(row.id, own) if row.id else own].append(row)
-    has_subjects, has_days = any(each.subjects for each in claims), any(each.day for each in claims)
-    full = [each for each in claims if bool(each.subjects) == has_subjects and bool(each.day) == has_days]
+    has_subjects, is_undated = any(each.subjects for each in claims), all(each.day is None for each in claims)
+    full = [c for c in claims if bool(c.subjects) == has_subjects and (c.day is None) == is_undated]
     for vague in claims.keys() - full:
         if len(fitting := [each for each in full if vague.may_be(each)]) == 1:
             claims[fitting[0]] += claims.pop(vague)
