@@ -1,13 +1,21 @@
+from dataclasses import fields
+
 import pytest
 
+from engramscope.analysis.rated import RatedGraph
+from engramscope.analysis.scanned import near_repeats_of
+from engramscope.findings.finding import Finding, FindingKind
+from engramscope.memory.columns import LinkColumns, NodeColumns
+from engramscope.memory.graph import Graph
 from engramscope.memory.times import epoch
 from engramscope.memory.vocabulary import Kind
 from engramscope.review.check import UnderReview
+from engramscope.review.checks import returned
 from engramscope.review.checks.instructions import instruction_in
-from engramscope.review.registry import Reviewer
+from engramscope.review.registry import Reviewer, all_checks, findings_involving
 from tests.support.correcting import do, undo
 from tests.support.memories import DATA, DEMO
-from tests.support.sketch import THEN, Sketch
+from tests.support.sketch import THEN, Sketch, small_memory
 
 
 def contents(rated, reviewer=None, last_visit=None):
@@ -93,6 +101,72 @@ def test_a_kept_pair_comes_and_goes_as_its_nodes_change_tenant(name):
     reviewer = Reviewer()
     for tenant in ("north", "", "north"):
         assert (name in contents(memory(tenant), reviewer)) == (not tenant)
+
+
+class Spy:
+    """Stands in for an object, and notes which of its attributes are read."""
+
+    def __init__(self, real, read):
+        self.real, self.read = real, read
+
+    def __getattr__(self, name):
+        self.read.add(name)
+        return getattr(self.real, name)
+
+
+class SpiedGraph(Graph):
+    def __len__(self):
+        return len(self.rows)
+
+
+def read_by(function, rated):
+    """Names the columns, and the fields of the memory under review, that the function reads."""
+    read = set()
+    graph = SpiedGraph(Spy(rated.graph.nodes, read), Spy(rated.graph.links, read), rated.graph.rows)
+    memory = UnderReview(RatedGraph(graph, rated.ratings), last_visit=0)
+    result = function(Spy(memory, read))
+    if isinstance(result, tuple) and any(each is memory.rated for each in result):
+        read |= {each.name for columns in (NodeColumns, LinkColumns) for each in fields(columns)}
+    return read - {"graph", "rated"}
+
+
+@pytest.mark.parametrize("check", all_checks(), ids=lambda check: check.id)
+def test_a_checks_inputs_name_all_that_it_reads(check):
+    sketch = small_memory().claim("lost", content="Claim b", status="retracted").contradiction("lost", "b")
+    sketch.entity("friend 0").entity("friend 1")
+    for number in range(20):
+        sketch.claim(f"c{number}").link(f"c{number}", "CONCERNS", "acme")
+        sketch.link(f"c{number}", "MENTIONS", f"friend {number % 2}")
+    rated = sketch.rated()
+    assert read_by(check.find, rated) - read_by(check.inputs, rated) == set()
+
+
+def test_kept_near_repeats_are_checked_against_all_that_their_search_reads():
+    text = "The Leith depot stores vaccines in the freezer"
+    rated = Sketch().claim("old", content=text, status="retracted").claim("new", content=text).rated()
+    searched = read_by(lambda memory: near_repeats_of(memory.rated, memory.graph.withdrawn), rated)
+    checked = read_by(lambda memory: returned._has_only_lost_claims(memory.graph, memory.graph), rated)
+    assert searched - checked == set()
+
+
+def test_a_kept_near_repeat_follows_the_type_of_a_link():
+    def memory(to_leith, to_perth):
+        sketch = Sketch().entity("leith").entity("perth")
+        sketch.claim("old", content="The depot stores vaccines in the freezer", status="retracted")
+        sketch.claim("new", content="The depot stores its vaccines in the freezer")
+        sketch.link("old", "CONCERNS", "leith")
+        return sketch.link("new", to_leith, "leith").link("new", to_perth, "perth").rated()
+
+    reviewer = Reviewer()
+    assert "returned" in contents(memory("CONCERNS", "OBSERVED_BY"), reviewer)
+    assert "returned" not in contents(memory("OBSERVED_BY", "CONCERNS"), reviewer)
+
+
+@pytest.mark.parametrize(("score", "count"), [(0.9, 1), (0.1, 0)])
+def test_a_dossier_has_only_the_findings_that_the_lists_have(score, count):
+    rated = Sketch().claim("a").claim("b").rated()
+    memory = UnderReview(rated, findings=[Finding(FindingKind.CONFLICT, ("a", "b"), score, "")])
+    assert len(list(findings_involving(memory, rated.graph.statements))) == count
 
 
 def test_the_changes_since_a_visit_follow_the_time_of_that_visit():

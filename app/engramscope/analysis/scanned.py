@@ -111,8 +111,6 @@ def still_open(graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
 def near_repeats_of(rated: RatedGraph, originals: Mask) -> list[tuple[int, int]]:
     """Pairs the row of each current claim that nearly repeats one of `originals` with that one's row."""
     graph = rated.graph
-    # A claim that was retracted only for repeating another is not an original itself.
-    originals = originals & ~graph.nodes.is_enforced
     if not originals.any() or not (others := scannable(graph) & _sharing_words(rated, originals)).any():
         return []
     # The scan's patterns take long to compile, and most commands need none.

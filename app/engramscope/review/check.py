@@ -154,20 +154,28 @@ class Check(Question, ABC, Generic[Item]):
         return Weighing(rated, self, claims, sides_among(rated, claims[:MOST_SIDES]), is_open)
 
 
+def is_same_input(old: object, new: object) -> bool:
+    if old is new:
+        return True
+    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
+        return np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
+    return bool(old == new)
+
+
 class NodeCheck(Check[int]):
     @abstractmethod
     def flagged(self, memory: UnderReview) -> Mask: ...
 
-    def weight(self, rated: RatedGraph) -> np.ndarray:
-        """Returns a number for each node. The list shows the highest first."""
-        return dependants(rated.graph).degree
+    def weight(self, rated: RatedGraph, rows: Rows) -> np.ndarray:
+        """Returns a number for each of these nodes. The list shows the highest first."""
+        return dependants(rated.graph).degree[rows]
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         return " · ".join(filter(None, [str(rated.graph.kind(row)), stake_in_words(rated.graph, row)]))
 
     def find(self, memory: UnderReview) -> Sequence[int]:
         rows = np.flatnonzero(self.flagged(memory))
-        found: list[int] = rows[np.argsort(-self.weight(memory.rated)[rows], kind="stable")].tolist()
+        found: list[int] = rows[np.argsort(-self.weight(memory.rated, rows), kind="stable")].tolist()
         return found
 
     def rows(self, graph: Graph, item: int) -> Sequence[int]:

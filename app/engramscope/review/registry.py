@@ -5,13 +5,11 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from engramscope.analysis.dismissals import Dismissals
 from engramscope.memory.columns import Mask
 from engramscope.memory.progress import Progress, silent
 from engramscope.review import checks
-from engramscope.review.check import Check, ReviewList, UnderReview
+from engramscope.review.check import Check, ReviewList, UnderReview, is_same_input
 
 
 def all_checks() -> list[Check[Any]]:
@@ -43,17 +41,9 @@ class Reviewer:
 
     def _items(self, check: Check[Any], memory: UnderReview) -> Sequence[Any]:
         inputs, last = check.inputs(memory), self._last.get(check.id)
-        items = last[1] if last and all(map(_is_same, last[0], inputs)) else check.find(memory)
+        items = last[1] if last and all(map(is_same_input, last[0], inputs)) else check.find(memory)
         self._last[check.id] = inputs, items
         return items
-
-
-def _is_same(old: object, new: object) -> bool:
-    if old is new:
-        return True
-    if isinstance(old, np.ndarray) and isinstance(new, np.ndarray):
-        return np.array_equal(old, new, equal_nan=old.dtype.kind == "f")
-    return bool(old == new)
 
 
 def findings_involving(memory: UnderReview, claims: Mask) -> Iterator[tuple[str, list[int]]]:

@@ -21,7 +21,7 @@ from engramscope.analysis.suggestions import Adviser, Suggestion
 from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
-from engramscope.memory.vocabulary import Family
+from engramscope.memory.vocabulary import LinkType
 from engramscope.memory.wording import counted
 from engramscope.review.check import Check, Queue, UnderReview
 from engramscope.review.outcomes import NEITHER, STANDS, for_side, it_changed
@@ -69,7 +69,8 @@ class OpenDisputes(DisputeCheck):
         self._advising: tuple[RatedGraph, Adviser] | None = None
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
-        return *super().inputs(memory), memory.graph.withdrawn & memory.graph.is_a(Family.DERIVED)
+        graph = memory.graph
+        return *super().inputs(memory), graph.withdrawn[graph.links.start[graph.typed(LinkType.DERIVED_FROM)]]
 
     def find(self, memory: UnderReview) -> list[Dispute]:
         return by_stake(memory.graph, open_disputes(memory.graph))

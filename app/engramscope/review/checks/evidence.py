@@ -3,7 +3,7 @@
 import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.columns import Mask
+from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family, Kind, LinkType
 from engramscope.review.check import NodeCheck, Queue, UnderReview, stake_in_words
@@ -21,15 +21,15 @@ class ReliedOn(NodeCheck):
         ratings = memory.rated.ratings
         poor = np.isin(ratings.letter, POOR_GRADES) | np.isin(ratings.digit, POOR_GRADES)
         is_weak = _live_claims(memory.graph) & (poor | (ratings.sources == 0))
-        return np.asarray(is_weak & (self.weight(memory.rated) > 0))
+        return np.asarray(is_weak & (self.weight(memory.rated, np.arange(len(is_weak))) > 0))
 
-    def weight(self, rated: RatedGraph) -> np.ndarray:
+    def weight(self, rated: RatedGraph, rows: Rows) -> np.ndarray:
         graph = rated.graph
         upper, lower = graph.ends(graph.typed(LinkType.DERIVED_FROM))
         reliance: np.ndarray = np.zeros(len(graph))
         for _ in range(Kind.RULE.depth):
             reliance = np.bincount(lower, reliance[upper] + ~graph.withdrawn[upper], len(graph))
-        return reliance
+        return reliance[rows]
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         return stake_in_words(rated.graph, row)
@@ -47,8 +47,8 @@ class OnlyEchoes(NodeCheck):
         ratings = memory.rated.ratings
         return np.asarray(_live_claims(memory.graph) & (ratings.sources > 1) & (ratings.independent == 1))
 
-    def weight(self, rated: RatedGraph) -> np.ndarray:
-        return rated.ratings.sources
+    def weight(self, rated: RatedGraph, rows: Rows) -> np.ndarray:
+        return rated.ratings.sources[rows]
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         return f"{rated.ratings.sources[row]:,} sources, 1 independent"

@@ -26,7 +26,8 @@ class Namesakes(Check[tuple[int, str]]):
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
         graph, links = memory.graph, memory.graph.typed(*ENTITY_LINKS, LinkType.SOURCED_FROM)
-        return graph.nodes.text[graph.is_a(Family.ENTITY)], *graph.ends(links)
+        ends, names = np.concatenate(graph.ends(links)), graph.nodes.text[graph.is_a(Family.ENTITY)]
+        return names, ends, graph.nodes.family[ends], graph.links.type[links]
 
     def find(self, memory: UnderReview) -> list[tuple[int, str]]:
         graph, sizes = memory.graph, subject_links(memory.graph).degree

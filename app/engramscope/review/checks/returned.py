@@ -13,7 +13,7 @@ from engramscope.analysis.sides import is_unlinked_pair
 from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family
-from engramscope.review.check import Check, Queue, UnderReview
+from engramscope.review.check import Check, Queue, UnderReview, is_same_input
 from engramscope.review.outcomes import NEITHER, STANDS, dismissal, one_request
 from engramscope.review.weighing import Outcome, Weighing, sides_among
 
@@ -41,9 +41,9 @@ class Returned(Check[Return]):
     def _near_repeats(self, rated: RatedGraph) -> list[tuple[int, int]]:
         """Finds near repeats of withdrawn claims. After a retraction, it seeks only the newly withdrawn."""
         graph, searched = rated.graph, self._searched
-        sought, pairs = _withdrawn_claims(graph), []
+        sought, pairs = _originals(graph), []
         if searched and _has_only_lost_claims(searched[0], graph):
-            sought &= ~_withdrawn_claims(searched[0])
+            sought &= ~_originals(searched[0])
             pairs = [pair for pair in searched[1] if not graph.gone[pair[0]]]
         pairs += near_repeats_of(rated, sought)
         self._searched = graph, pairs
@@ -79,16 +79,20 @@ class Returned(Check[Return]):
         }
 
 
-def _withdrawn_claims(graph: Graph) -> Mask:
-    return graph.is_a(Family.CLAIM) & graph.withdrawn
+def _originals(graph: Graph) -> Mask:
+    """Marks the withdrawn claims, apart from those that fell only for repeating another."""
+    return graph.is_a(Family.CLAIM) & graph.withdrawn & ~graph.nodes.is_enforced
 
 
 def _has_only_lost_claims(old: Graph, new: Graph) -> bool:
-    """Says whether the texts, tenants and links are the same, and no claim has been reinstated."""
-    before, after = (
-        (each.nodes.key, each.nodes.text, each.nodes.tenant, each.links.start, each.links.end)
-        for each in (old, new)
-    )
-    if not all(a is b or np.array_equal(a, b) for a, b in zip(before, after, strict=True)):
+    """Says whether all that the search for near repeats reads is the same, but that claims have fallen."""
+    if not all(map(is_same_input, _searched_columns(old), _searched_columns(new))):
         return False
-    return not ((_withdrawn_claims(old) & ~_withdrawn_claims(new)) | (old.gone & ~new.gone)).any()
+    return not ((_originals(old) & ~_originals(new)) | (old.gone & ~new.gone)).any()
+
+
+def _searched_columns(graph: Graph) -> tuple[np.ndarray, ...]:
+    nodes, links = graph.nodes, graph.links
+    names = nodes.key, nodes.id, nodes.text, nodes.ref, nodes.aliases, nodes.tenant
+    times = nodes.occurred, nodes.learned, nodes.stored, nodes.precision, nodes.position
+    return *names, *times, nodes.kind, nodes.is_relation, links.start, links.end, links.type

@@ -1,6 +1,6 @@
 """Lists what the scan finds: conflicts, changes, repeats and dated claims."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -60,14 +60,15 @@ class ScanCheck(Check[Finding]):
         return memory.rated, memory.findings
 
     def find(self, memory: UnderReview) -> list[Finding]:
-        return still_open(
-            memory.graph, [each for each in memory.findings if each.kind is self.kind and each.is_worthwhile]
-        )
+        return self._open_among(memory.graph, memory.findings)
+
+    def _open_among(self, graph: Graph, findings: Iterable[Finding]) -> list[Finding]:
+        return still_open(graph, [each for each in findings if each.kind is self.kind and each.is_worthwhile])
 
     def involving(self, memory: UnderReview, claims: Mask) -> Iterator[list[int]]:
         graph, keys = memory.graph, set(memory.graph.keys(np.flatnonzero(claims)))
-        own = [each for each in memory.findings if each.kind is self.kind and not keys.isdisjoint(each.ids)]
-        return (self.rows(graph, each) for each in still_open(graph, own))
+        own = (each for each in memory.findings if not keys.isdisjoint(each.ids))
+        return (self.rows(graph, each) for each in self._open_among(graph, own))
 
     def rows(self, graph: Graph, item: Finding) -> list[int]:
         return [graph.rows[key] for key in item.ids]

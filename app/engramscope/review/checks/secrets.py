@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engramscope.analysis.rated import RatedGraph
-from engramscope.memory.columns import Mask
+from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.secrets import PERSONAL, Secret, find_secrets
 from engramscope.memory.wording import listed
 from engramscope.review.check import NodeCheck, Queue, UnderReview
@@ -65,14 +65,14 @@ class Secrets(NodeCheck):
 
     def inputs(self, memory: UnderReview) -> tuple[object, ...]:
         nodes = memory.graph.nodes
-        return nodes.text, nodes.ref, nodes.aliases, memory.rated.other_texts
+        return nodes.key, nodes.text, nodes.ref, nodes.aliases, memory.rated.other_texts
 
     def flagged(self, memory: UnderReview) -> Mask:
-        return self.weight(memory.rated) > -_HARMLESS
+        return self.weight(memory.rated, np.arange(len(memory.graph))) > -_HARMLESS
 
-    def weight(self, rated: RatedGraph) -> np.ndarray:
-        rows = range(len(rated.graph))
-        return -np.array([min(self._worst_rank(text) for _, text in _texts(rated, row)) for row in rows], int)
+    def weight(self, rated: RatedGraph, rows: Rows) -> np.ndarray:
+        ranks = [min(self._worst_rank(text) for _, text in _texts(rated, row)) for row in rows.tolist()]
+        return -np.array(ranks, int)
 
     def detail(self, rated: RatedGraph, row: int) -> str:
         found = secrets_of(rated, row)
