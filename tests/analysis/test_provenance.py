@@ -51,6 +51,16 @@ def test_one_agent(other, is_said):
     assert ("Everything came through one agent, bot." in sentences(sketch, "c")) is is_said
 
 
+def test_an_agent_is_one_whatever_its_case_and_the_space_around_it():
+    sketch = (
+        Sketch().source("x", citation=None, agent_id=" Bot ").source("y", citation=None, agent_id="Bot\n")
+    )
+    assert sentences(sketch.claim("c", "x", "y"), "c")[:2] == [
+        "2 sources, 1 independent: all came through Bot with no reference or citation.",
+        "Everything came through one agent, Bot.",
+    ]
+
+
 def test_the_weakest_step():
     assert sentences(small_memory(), "rule")[-1] == "The weakest step is “Source poor”, which is rated D."
     sketch = small_memory().claim("bare").link("pattern", "DERIVED_FROM", "bare")

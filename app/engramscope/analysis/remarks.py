@@ -85,7 +85,7 @@ def _why_dependent(rated: RatedGraph, group: list[int]) -> str:
         return f"go back to {quoted(graph.text(root))}"
     if agents := [str(name) for name in shared if str(name).startswith(THROUGH_AGENT)]:
         agent = min(agents).removeprefix(THROUGH_AGENT)
-        spellings = (name for name in graph.nodes.agent[group] if name.casefold() == agent)
+        spellings = (name.strip() for name in graph.nodes.agent[group] if name.strip().casefold() == agent)
         return f"came through {next(spellings, agent)} with no reference or citation"
     if shared:
         return f"go back to the same reference, {quoted(min(map(str, shared)))}"
@@ -93,8 +93,8 @@ def _why_dependent(rated: RatedGraph, group: list[int]) -> str:
 
 
 def _agent_remark(rated: RatedGraph, groups: list[list[int]]) -> str:
-    agents = [rated.graph.nodes.agent[source] for group in groups for source in group]
-    if len(set(agents)) == 1 and agents[0]:
+    agents = [rated.graph.nodes.agent[source].strip() for group in groups for source in group]
+    if len(set(map(str.casefold, agents))) == 1 and agents[0]:
         return f"Everything came through one agent, {agents[0]}."
     return ""
 
