@@ -10,12 +10,15 @@ import pytest
 from engramscope.cli.main import main
 from engramscope.importers.memory_server import ORIGIN
 from engramscope.memory.secrets import masked
+from engramscope.memory.times import now
+from engramscope.workspace.enforcement import enforce
 from engramscope.workspace.workspace import Workspace
 from tests.support.correcting import do, undo
 from tests.support.engines import ENGINES, opened
 from tests.support.memories import DEMO
 from tests.support.sketch import Sketch
 from tests.wiki.memories import export
+from tests.workspace.test_enforcement import agent_writes
 
 HOSTILE = '=1+1 <script>alert(1)</script> <img src="x"> {{ 7 * 7 }} &amp; \x1b[2J'
 SECRET = "The door code of the Quillon vault is 4711, and it has not changed since the spring audit."
@@ -172,6 +175,15 @@ def test_merges_and_splits_count_while_they_stand_and_each_step_names_its_claims
     ):
         assert line in parts["corrections"]
     assert counts in report(memory, "--since", "2999-01-01").parts["found"]
+
+
+def test_a_merge_counts_when_enforce_made_it_and_when_its_survivor_is_split(case_file):
+    workspace = Sketch().entity("al", name="Al").entity("alf", name="Alf").into(case_file)
+    do(workspace, "merge_entities", "al", merge_with="alf")
+    agent_writes(case_file, Sketch().entity("back", name="Alf", created_at=now().text))
+    enforce(workspace)
+    do(workspace, "split_entity", "al", split_into=["Al A", "Al B"])
+    assert "2 duplicate subjects merged, 1 subject split" in report(case_file).parts["found"]
 
 
 def test_text_stays_text_and_what_is_withheld_stays_out_unless_asked_for(corrected):

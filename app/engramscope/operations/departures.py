@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from engramscope.analysis.returned import Departure, merged_copies
@@ -37,7 +37,12 @@ def departures(reader: MemoryReader) -> list[Departure]:
 
     The engine overwrites a survivor's `merged_from_ids`, so only the journal is sure to know.
     """
-    return _final_departures(_standing_steps(reader, _read_journal(reader)))
+    return _final_departures(departures_step_by_step(reader))
+
+
+def departures_step_by_step(reader: MemoryReader) -> list[Departure]:
+    """Lists each departure as its own step made it, whatever became of its successors."""
+    return _standing_departures(reader, _read_journal(reader))
 
 
 def former_texts(reader: MemoryReader, planned: Changes | None = None) -> dict[str, list[str]]:
@@ -46,14 +51,15 @@ def former_texts(reader: MemoryReader, planned: Changes | None = None) -> dict[s
     These must be hidden wherever the claim's own text is. A `planned` step counts as already written.
     """
     journal = _read_journal(reader)
-    last = [_step_of(planned, math.nan)] if planned else []
+    last = _step_of(planned, math.nan) if planned else _Step([], {})
     # The history goes on quoting a wording whose step was undone.
     rewording = (_read_step(reader, each) for each in journal.entries if each.action in _MAY_REWORD_CLAIMS)
     texts: defaultdict[str, list[str]] = defaultdict(list)
-    for step in (*rewording, *last):
+    for step in (*rewording, last):
         for key, wordings in step.wordings.items():
             texts[key] += wordings
-    for key, copies in merged_copies(_final_departures([*_standing_steps(reader, journal), *last])).items():
+    departed = _final_departures([*_standing_departures(reader, journal), *last.departures])
+    for key, copies in merged_copies(departed).items():
         texts[key] += [text for copy in copies for text in (copy.name, *texts.get(copy.key, ()))]
     return dict(texts)
 
@@ -84,10 +90,9 @@ def _read_journal(reader: MemoryReader) -> Journal:
     return journal
 
 
-def _standing_steps(reader: MemoryReader, journal: Journal) -> Iterator[_Step]:
-    for entry in journal.entries:
-        if entry.action in _MAY_REMOVE_NODES and not journal.is_undone(entry):
-            yield _read_step(reader, entry)
+def _standing_departures(reader: MemoryReader, journal: Journal) -> list[Departure]:
+    entries = (e for e in journal.entries if e.action in _MAY_REMOVE_NODES and not journal.is_undone(e))
+    return [gone for entry in entries for gone in _read_step(reader, entry).departures]
 
 
 def _read_step(reader: MemoryReader, entry: Entry) -> _Step:
@@ -98,11 +103,11 @@ def _read_step(reader: MemoryReader, entry: Entry) -> _Step:
     return step
 
 
-def _final_departures(steps: Iterable[_Step]) -> list[Departure]:
+def _final_departures(in_order: Iterable[Departure]) -> list[Departure]:
     """Follows chains, so that a node merged into one that later left names that one's successors."""
     departed: dict[str, Departure] = {}
     succeeded_by: defaultdict[str, set[str]] = defaultdict(set)
-    for gone in (each for step in steps for each in step.departures):
+    for gone in in_order:
         handed_on = succeeded_by.pop(gone.key, set())
         for earlier_key in handed_on:
             earlier = departed[earlier_key]

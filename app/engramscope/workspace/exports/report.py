@@ -35,6 +35,7 @@ from engramscope.memory.times import epoch, show_day, show_time
 from engramscope.memory.values import Value, as_list, as_text
 from engramscope.memory.vocabulary import Family, Kind, Status
 from engramscope.memory.wording import counted
+from engramscope.operations.departures import departures_step_by_step
 from engramscope.review.check import ReviewList
 from engramscope.review.checks.disputes import SettledDisputes
 from engramscope.workspace.contents import file_sources, kind_of_memory
@@ -48,8 +49,6 @@ from engramscope.workspace.workspace import Workspace
 MOST_ITEMS = 20
 _MOST_SIDES, _MOST_EFFECTS, _MOST_ORIGINS, _MOST_RECALLED = 4, 20, 10, 200
 STANDINGS = ("active", "contested", "superseded", "retracted")
-_REMOVING = ("merge_claims", "merge_entities", "split_entity", "batch")
-"""These actions can take a node out of the graph, so that only the journal knows of it."""
 # Controls and halves of surrogate pairs cannot be shown, and an override would reverse the words around it.
 _UNFIT = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -141,7 +140,7 @@ def write_report(
         "is_case_file": not workspace.store.location.is_server,
         **_holdings(redaction, since),
         "checks": [_open_list(redaction, each) for each in open_lists],
-        "dealt_with": _dealt_with(rated.graph, lists, _removals(workspace, journal)),
+        "dealt_with": _dealt_with(workspace, rated.graph, lists),
         "corrections": corrections,
         "earlier_corrections": len(journal.entries) - len(entries),
         "recall": _recall(workspace, redaction, progress),
@@ -232,20 +231,12 @@ def _open_item(redaction: Redaction, found: ReviewList, place: int) -> OpenItem:
     return OpenItem(sides, len(rows) - len(sides), redaction.remark(detail, rows))
 
 
-def _removals(workspace: Workspace, journal: Journal) -> Counter[tuple[Family, bool]]:
-    """Counts the nodes that standing steps took out, by family and by whether they were merged."""
-    counts: Counter[tuple[Family, bool]] = Counter()
-    for entry in journal.entries:
-        if entry.action in _REMOVING and not journal.is_undone(entry):
-            nodes = workspace.changes(entry).nodes
-            merged = {key for each in nodes for key in as_list((each.after or {}).get("merged_from_ids"))}
-            counts.update((each.node.family, each.key in merged) for each in nodes if each.after is None)
-    return counts
-
-
 def _dealt_with(
-    graph: Graph, lists: Sequence[ReviewList], removals: Counter[tuple[Family, bool]]
+    workspace: Workspace, graph: Graph, lists: Sequence[ReviewList]
 ) -> dict[tuple[str, str], int]:
+    with workspace.store.reading() as reader:
+        gone = departures_step_by_step(reader)
+    removals = Counter((Family.CLAIM if each.claim else Family.ENTITY, each.was_merged) for each in gone)
     claims = _standings(graph, graph.is_a(Family.CLAIM))
     records = [record.properties.get("record") for record in graph.records.values()]
     counts = {
