@@ -56,6 +56,32 @@ def test_each_condition_selects_alike_on_both_stores(store):
         assert reader.tally(Selection("Person", NAMES, equal=("group", "a")), of_links=False) == 2
 
 
+@pytest.mark.parametrize(
+    ("conditions", "people", "tags"),
+    [
+        ({"equal": ("group", "a")}, 2, 3),
+        ({"among": ("name", ["Bo", "Cy"])}, 2, 1),
+        ({"listing": ("tags", ["x"])}, 1, 2),
+        ({"containing": ("name", ["ann"])}, 1, 2),
+        ({"words": (["name"], ["muller"])}, 1, 2),
+        ({"newest": "at", "most": 1}, 1, 1),
+        ({"among": ("name", ["Bo", "x"]), "listing": ("tags", ["x", "z"])}, 0, 0),
+        ({"among": ("group", ["a", "y"]), "listing": ("tags", ["x"])}, 1, 2),
+    ],
+)
+def test_a_tally_obeys_each_condition(store, conditions, people, tags):
+    with store.reading() as reader:
+        wanted = Selection("Person", **conditions)
+        assert reader.tally(wanted, of_links=False) == people
+        assert reader.tally(wanted, of_links=False, items="tags") == tags
+
+
+def test_two_conditions_do_not_share_their_values():
+    wanted = Selection(among=("name", ["Bo"]), listing=("tags", ["x"]))
+    assert wanted.matches({"name": "Bo", "tags": ["x"]})
+    assert not wanted.matches({"name": "x", "tags": ["Bo"]})
+
+
 def test_a_property_may_be_asked_for_twice(store):
     twice = ("name", "name")
     with store.reading() as reader:

@@ -15,7 +15,7 @@ class Selection:
     label: str = ""
     """This is a node's label or a link's type. An empty one matches any."""
     names: Sequence[str] | None = ()
-    """These properties are read, or all if it is None. They must include any that a condition tests."""
+    """These properties are read, or all if it is None. They must include all that are `tested`."""
     times: Collection[str] = ()
     """These time properties may come as text, which is much quicker."""
     handles: Collection[str] | None = None
@@ -42,8 +42,14 @@ class Selection:
     """A record that has no properties beyond these may be left out."""
 
     @cached_property
-    def _values(self) -> frozenset[str]:
-        return frozenset(value for test in (self.among, self.listing) if test for value in test[1])
+    def _value_sets(self) -> list[frozenset[str]]:
+        return [frozenset(test[1] if test else ()) for test in (self.among, self.listing)]
+
+    @property
+    def tested(self) -> list[str]:
+        """Names the properties that the conditions and the sorting look at."""
+        names = [test[0] for test in (self.equal, self.among, self.listing, self.containing) if test]
+        return [*names, *(self.words[0] if self.words else ()), *filter(None, [self.newest])]
 
     @property
     def is_empty(self) -> bool:
@@ -52,12 +58,12 @@ class Selection:
         return any(each is not None and not each for each in (self.handles, self.touching, *sought))
 
     def matches(self, properties: Properties) -> bool:
-        get = properties.get
+        get, (among, listing) = properties.get, self._value_sets
         if self.equal and get(self.equal[0]) != self.equal[1]:
             return False
-        if self.among and not (isinstance(value := get(self.among[0]), str) and value in self._values):
+        if self.among and not (isinstance(value := get(self.among[0]), str) and value in among):
             return False
-        if self.listing and self._values.isdisjoint(as_list(get(self.listing[0]))):
+        if self.listing and listing.isdisjoint(as_list(get(self.listing[0]))):
             return False
         if self.containing:
             text = as_text(get(self.containing[0])).lower()

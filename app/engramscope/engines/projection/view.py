@@ -130,8 +130,7 @@ class NativeView:
         yield from self._whole[shape] + self.shown_parked(shape)
 
     def select(self, shape: Shape, conditions: Selection) -> list[Record]:
-        tested = [test[0] for test in (conditions.among, conditions.listing, conditions.containing) if test]
-        plain = self._selection(shape, *tested)
+        plain = self._selection(shape, *conditions.tested)
         selection = replace(
             conditions, label=plain.label, names=plain.names, times=plain.times, equal=plain.equal
         )

@@ -188,8 +188,7 @@ class CaseTransaction:
         return _chosen(links, selection)
 
     def tally(self, selection: Selection, *, of_links: bool, items: str = "") -> int:
-        if not selection.equal:
-            selection = replace(selection, names=[items] if items else ())
+        selection = replace(selection, names=[*selection.tested, items] if items else selection.tested)
         found = (self.select_links if of_links else self.select_nodes)(selection)
         return sum(len(as_list(each.properties.get(items))) if items else 1 for each in found)
 
