@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engramscope.agents.cognee import COGNIFY_SECONDS
 from engramscope.cli import options
 from engramscope.cli.output import open_workspace, print_result, terminal_progress
 from engramscope.cli.scanning import meaning_for
@@ -40,7 +41,7 @@ def sync(
     ] = None,
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", min=0, help="How long to wait for Cognee's processing.")
-    ] = 300,
+    ] = COGNIFY_SECONDS,
     ids: Annotated[list[str] | None, typer.Option("--id", metavar="ID", help="Only this claim.")] = None,
     *,
     filters: "Filters",

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 import httpx2
 from pydantic import SecretStr
 
+from engramscope.agents.cognee import COGNIFY_SECONDS
 from engramscope.agents.cognee.replies import (
     CogneeError,
     NotProcessed,
@@ -118,7 +119,7 @@ class CogneeClient:
         dataset_name: str | None = None,
         *,
         wait_for_completion: bool = True,
-        timeout_seconds: float = 300,
+        timeout_seconds: float = COGNIFY_SECONDS,
         progress: Progress = silent,
     ) -> DatasetStatusResponse:
         """Has Cognee process one dataset, or all. A cancel or a timeout ends the wait, not the processing."""

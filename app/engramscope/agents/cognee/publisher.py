@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from engramscope.agents.cognee import COGNIFY_SECONDS
 from engramscope.agents.cognee.client import CogneeClient, with_client
 from engramscope.agents.cognee.items import read_claims
 from engramscope.agents.cognee.plan import Action, PublishedItem, SyncChange, SyncPlan, read_contents
@@ -26,7 +27,6 @@ _WHEN_DONE: dict[Action, Outcome] = {
     "keep": "unchanged",
 }
 ITEMS_PER_ADD = 20
-COGNIFY_SECONDS = 300
 
 
 class ItemResult(BaseModel, frozen=True):
