@@ -8,11 +8,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from engramscope.agents.cognee import COGNIFY_SECONDS
-from engramscope.agents.cognee.client import CogneeClient, with_client
+from engramscope.agents.cognee.client import CogneeClient, Verifier, with_client
 from engramscope.agents.cognee.items import read_claims
 from engramscope.agents.cognee.plan import Action, PublishedItem, SyncChange, SyncPlan, read_contents
 from engramscope.agents.cognee.replies import CogneeError, NotProcessed
-from engramscope.agents.cognee.verifier import Verifier
 from engramscope.agents.cognee.wire import VerificationResult
 from engramscope.engines.protocol import MemoryStore
 from engramscope.memory.errors import Cancelled, UserError
