@@ -8,7 +8,7 @@ import pytest
 from engramscope.cli.main import main
 from engramscope.llm.asker import tokens_in
 from engramscope.llm.scanning import ModelRun
-from engramscope.memory.erased import Digests, Wording, digests_record
+from engramscope.memory.erased import Digests, WordFinder, digests_record
 from engramscope.memory.progress import silent
 from engramscope.memory.records import Node
 from engramscope.workspace.large import named
@@ -124,7 +124,7 @@ def test_erasing_takes_the_reasons_with_the_erased_words(case_file, model_server
     workspace = project().into(case_file)
     model_server.will_say({"findings": [PLAN_IS_DONE]})
     expected = found(*MODEL)
-    record = digests_record("one", Wording(["finished"]), ["toll"], [], None)
+    record = digests_record("one", WordFinder(["finished"]), ["toll"], [], None)
     erase_from_answers(workspace.store.address, Digests([Node("one", frozenset(), record)]))
     assert not re.search("finished|toll", next(answers_folder().iterdir()).read_text("utf-8"))
     assert found() == expected

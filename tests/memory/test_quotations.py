@@ -24,6 +24,6 @@ from engramscope.memory.quotations import Phrases
 )
 def test_a_claim_is_found_by_its_whole_words(claim, text, quotation):
     phrases = Phrases([claim])
-    assert [text[start:end] for start, end in phrases.places(text)] == ([quotation] if quotation else [])
+    assert [text[start:end] for start, end in phrases.spans(text)] == ([quotation] if quotation else [])
     assert phrases.are_in(text) == bool(quotation)
     assert ("(withheld)" in phrases.masked(text)) == bool(quotation)

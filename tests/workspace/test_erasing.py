@@ -12,7 +12,7 @@ import pytest
 from engramscope.cli.main import main
 from engramscope.engines.protocol import Stale
 from engramscope.findings.finding import FindingKind
-from engramscope.memory.erased import Digests, Wording
+from engramscope.memory.erased import Digests, WordFinder
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import silent
 from engramscope.memory.values import encode
@@ -253,7 +253,7 @@ def test_digests_find_what_was_erased(case_file):
     ],
 )
 def test_other_spellings_are_found(text, left):
-    assert Wording([SECRET], [PERSON, "Will"]).scrub(text) == left
+    assert WordFinder([SECRET], [PERSON, "Will"]).scrub(text) == left
 
 
 def test_the_command_asks_first_reads_standard_input_and_prints_no_secret(case_file, capsys, monkeypatch):
@@ -365,7 +365,7 @@ def test_it_is_no_action_that_an_agent_could_request(case_file):
 
 
 def test_a_name_that_holds_an_erased_text_is_no_namesake():
-    wording = Wording(["Kx7q"], ["Mara"], ["Vault Kx7q", "Mara Lind"])
+    wording = WordFinder(["Kx7q"], ["Mara"], ["Vault Kx7q", "Mara Lind"])
     assert wording.scrub("|vault kx7q|mara lind|mara|") == "|vault (erased)|mara lind|(erased)|"
 
 

@@ -12,7 +12,7 @@ from engramscope.memory.graph import Graph
 from engramscope.memory.rating import UNJUDGED, Rating
 from engramscope.memory.vocabulary import Family, LinkType, Resolution, Status
 
-DEFAULT_DIGIT, DOUBTFUL, IMPROBABLE = 3, 4, 5
+DEFAULT_DIGIT, DOUBTFUL_DIGIT, IMPROBABLE_DIGIT = 3, 4, 5
 Counts = NDArray[np.int32]
 
 
@@ -52,7 +52,7 @@ def rate(graph: Graph, independent: Counts | None = None) -> Ratings:
     floor = _contradiction_floor(graph, best_letter)
     start = np.where(recorded == UNJUDGED, DEFAULT_DIGIT, recorded)
     digit = np.where(floor > 0, np.maximum(start, floor), np.maximum(1, start - (independent - 1)))
-    digit = np.minimum(IMPROBABLE, digit + (nodes.status == Status.CONTESTED.value))
+    digit = np.minimum(IMPROBABLE_DIGIT, digit + (nodes.status == Status.CONTESTED.value))
 
     is_claim, sourced = graph.is_a(Family.CLAIM), source_counts > 0
     has_letter = is_claim | graph.is_a(Family.SOURCE)
@@ -120,8 +120,8 @@ def _count_independent(graph: Graph, source_counts: Counts) -> Counts:
 def _contradiction_floor(graph: Graph, best_letter: Codes) -> Codes:
     near, far = standing_contradictions(graph)
     floor = np.zeros(len(graph), np.uint8)
-    floor[near] = DOUBTFUL
-    floor[near[best_letter[far] < best_letter[near]]] = IMPROBABLE
+    floor[near] = DOUBTFUL_DIGIT
+    floor[near[best_letter[far] < best_letter[near]]] = IMPROBABLE_DIGIT
     return floor
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from engramscope.analysis.origins import grading_origin, origin_grades
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.ratings import DEFAULT_DIGIT, IMPROBABLE, standing_contradictions
+from engramscope.analysis.ratings import DEFAULT_DIGIT, IMPROBABLE_DIGIT, standing_contradictions
 from engramscope.memory.rating import CREDIBILITY_WORDS, RELIABILITY_WORDS, UNJUDGED, letter_of
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import counted, quoted
@@ -51,7 +51,7 @@ def _claim_reasons(rated: RatedGraph, row: int) -> list[str]:
     if not ratings.floor[row] and (unjudged := _unjudged_witnesses(rated, row)):
         reasons.append(unjudged)
     if graph.status(row) is Status.CONTESTED:
-        reasons.append(f"It is contested, which worsens the digit by one, up to {IMPROBABLE}.")
+        reasons.append(f"It is contested, which worsens the digit by one, up to {IMPROBABLE_DIGIT}.")
     return reasons
 
 
@@ -76,9 +76,9 @@ def _contradiction(rated: RatedGraph, row: int) -> str:
     strongest = min(rivals, key=lambda rival: ratings.letter[rival] if ratings.sources[rival] else UNJUDGED)
     others = f" and {counted(len(rivals) - 1, 'other')}" if len(rivals) > 1 else ""
     opening = f"It is contradicted by {quoted(rated.graph.text(strongest))}"
-    if ratings.floor[row] == IMPROBABLE:
+    if ratings.floor[row] == IMPROBABLE_DIGIT:
         outranked = "and the other side has a better source"
-        return f"{opening}{others}, {outranked}, so the digit is {_digit(IMPROBABLE)}."
+        return f"{opening}{others}, {outranked}, so the digit is {_digit(IMPROBABLE_DIGIT)}."
     return f"{opening}{others}, so the digit is no better than {_digit(ratings.floor[row])}."
 
 

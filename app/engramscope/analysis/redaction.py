@@ -108,7 +108,7 @@ class Redaction:
         return mask(text, self._secret_spans(words_of(text), about, [])) if self._texts else text
 
     def _secret_spans(self, words: Words, about: Iterable[int], telling: list[Span]) -> list[Span]:
-        whole, pieces = list(self._phrases.spans(words)), [*self._quotations(words), *telling]
+        whole, pieces = list(self._phrases.word_spans(words)), [*self._quotations(words), *telling]
         if not (whole or pieces):
             return []
         claims = [row for row in about if self._graph.family(row).is_statement]
@@ -122,7 +122,7 @@ class Redaction:
                 )
             ]
             own = [f" {' '.join(words_of(self._graph.text(row)))} " for row in claims]
-        shown = list(self._shown_around.spans(words))
+        shown = list(self._shown_around.word_spans(words))
         return [
             (start, end)
             for start, end in (*whole, *pieces)
@@ -156,7 +156,9 @@ class Redaction:
 
     def _as_said_by(self, row: int, text: str) -> str:
         words = words_of(text)
-        return mask(text, [span for span in self._phrases.spans(words) if self._gives_away(words, span, row)])
+        return mask(
+            text, [span for span in self._phrases.word_spans(words) if self._gives_away(words, span, row)]
+        )
 
     def _gives_away(self, words: Words, span: Span, row: int) -> bool:
         """Tells whether the span, in a text of this row, reveals the withheld claim that it quotes."""
@@ -198,7 +200,7 @@ class Redaction:
 
     def _is_named(self, key: str, words: Words) -> bool:
         row = self._today.rows[key]
-        return any(Phrases([self._today.text(row), *self._today.nodes.aliases[row]]).spans(words))
+        return any(Phrases([self._today.text(row), *self._today.nodes.aliases[row]]).word_spans(words))
 
     def _quotations(self, words: Words) -> Iterator[Span]:
         """Yields the spans that quote part of a withheld text, unless a shown claim has those words too."""

@@ -16,7 +16,7 @@ import numpy as np
 
 from engramscope.analysis.disputes import Dispute, direct_rivals, settled_disputes, verdict_groups
 from engramscope.analysis.rated import RatedGraph
-from engramscope.analysis.ratings import DEFAULT_DIGIT, DOUBTFUL, IMPROBABLE
+from engramscope.analysis.ratings import DEFAULT_DIGIT, DOUBTFUL_DIGIT, IMPROBABLE_DIGIT
 from engramscope.analysis.track_records import Tally, TrackRecord, TrackRecords, Witness, agent_of, witness_of
 from engramscope.memory.rating import UNJUDGED
 from engramscope.memory.vocabulary import LinkType, Status
@@ -84,7 +84,7 @@ class Adviser:
         chances = _chances(np.array([scores[claim] for claim in sides]), sharpness)
         reasons = self._reasons(winner, rivals[0], is_tie=scores[winner] == scores[rivals[0]])
         confidence = round(float(chances[0]) * (1 - self._chance_all_wrong), 3)
-        is_doubted = self._rated.ratings.digit[winner] in (DOUBTFUL, IMPROBABLE)
+        is_doubted = self._rated.ratings.digit[winner] in (DOUBTFUL_DIGIT, IMPROBABLE_DIGIT)
         return Suggestion(
             winner, rivals[0], confidence, reasons, self._rated.grade(winner) if is_doubted else ""
         )

@@ -13,7 +13,7 @@ from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import Engine
 from engramscope.engines.scrubbing import ABOUT_A_RECORD, Erasure, Scrubber
-from engramscope.memory.erased import PLACEHOLDER, LooseWording, Wording
+from engramscope.memory.erased import PLACEHOLDER, LooseWordFinder, WordFinder
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import EMPTIED, JOURNAL_FORMAT, Entry
 from engramscope.memory.own_records import ERASED, RECORD_LABEL, WORDS
@@ -61,10 +61,10 @@ class Rewriting:
         self._scrubber = Scrubber(erasure, self._key_name)
         self.places: list[Place] = []
         self.left: list[Place] = []
-        """These places hold the wording and cannot be changed."""
+        """These places hold the erased words and cannot be changed."""
         self.to_check: list[Place] = []
         """These texts keep a surname, or another spelling of what is erased."""
-        self._loose = LooseWording(Wording(erasure.wording.texts))
+        self._loose = LooseWordFinder(WordFinder(erasure.finder.texts))
         self.removed: set[str] = set()
         """The records at these addresses are removed."""
         self.reworded: set[str] = set()
@@ -88,7 +88,7 @@ class Rewriting:
         for entry, body in native.entries_with_bodies():
             progress("Searching the journal", None)
             self._scrub_entry(entry, body)
-        self.left = [Place(LABEL, "") for name in self._names if erasure.wording.places(name)]
+        self.left = [Place(LABEL, "") for name in self._names if erasure.finder.spans(name)]
         self.reworded |= self._scrubber.renamed.keys()
 
     def lock(self, writer: Writer) -> None:
@@ -196,7 +196,7 @@ class Rewriting:
 
     def _is_doubtful(self, text: str) -> bool:
         has_surname = any(name in text and name in WORD.findall(text) for name in self._erasure.surnames)
-        return has_surname or bool(self._loose.places(text))
+        return has_surname or bool(self._loose.spans(text))
 
     def _key_of(self, record: StoredNode | StoredLink, is_ours: bool) -> str:
         """Returns the key of the node that the record is, or is about."""

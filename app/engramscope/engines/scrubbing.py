@@ -16,7 +16,7 @@ from typing import Any
 from engramscope.engines.projection.engine import PREFIXES
 from engramscope.engines.projection.shadows import ENGINE_RECORDS, PASSAGE, SHADOW
 from engramscope.engines.protocol import FIXED_PROPERTIES
-from engramscope.memory.erased import PLACEHOLDER, Wording
+from engramscope.memory.erased import PLACEHOLDER, WordFinder
 from engramscope.memory.own_records import record_key
 from engramscope.memory.text import replaced
 from engramscope.memory.values import Properties, as_text, decode, encode
@@ -47,17 +47,17 @@ _NOT_EMBEDDED = re.compile("metadata|annotations|.*reasons?")
 class Erasure:
     """Says what is to be erased. `operations/erase.py` makes it from the ids and texts that are named."""
 
-    wording: Wording
+    finder: WordFinder
     gone: Collection[str] = frozenset()
     """The nodes with these keys are removed, with their links."""
-    titles: Wording = field(default_factory=Wording)
+    titles: WordFinder = field(default_factory=WordFinder)
     """The removed nodes' texts leave their steps' summaries, even if other claims keep the words."""
     edits: Sequence[tuple[str, str]] = ()
-    """Each pairs a sentence, as it reads once the wording is out, with the analyst's replacement."""
+    """Each pairs a sentence, as it reads once the erased words are out, with the analyst's replacement."""
     tenant: str | None = None
     foreign: Collection[str] = frozenset()
     """The nodes with these keys belong to other tenants."""
-    foreign_wording: Wording = field(default_factory=Wording)
+    foreign_finder: WordFinder = field(default_factory=WordFinder)
     """Other tenants lose only this. Their Alice is somebody else, but a leaked key is the same key."""
     disowned: Collection[str] = frozenset()
     """The tenant loses its links to these shared nodes, and the other users keep them."""
@@ -115,7 +115,7 @@ class Scrubber:
             if not is_ours and any(map(is_not, map(type, items), map(type, old))):
                 items = [str(item) if isinstance(item, int) else item for item in items]
             return old if len(items) == len(old) and all(map(is_, items, old)) else items
-        return PLACEHOLDER if type(old) is int and str(old) in self._wording(is_foreign).spellings else old
+        return PLACEHOLDER if type(old) is int and str(old) in self._finder(is_foreign).spellings else old
 
     def _map(self, old: Mapping[str, Any], is_ours: bool, is_foreign: bool, holder: str) -> Mapping[str, Any]:
         if is_ours and ("labels_before" in old or "start" in old):  # It is a change in the journal.
@@ -155,7 +155,7 @@ class Scrubber:
             key, slash, name = about[2].rpartition("/") if PASSAGE in about[1] else (about[2], "", "")
             return about[1] + self.text(key, is_foreign) + slash + name
         if _OPAQUE.fullmatch(old):
-            spans = self._wording(is_foreign).places(old)
+            spans = self._finder(is_foreign).spans(old)
             long = [(start, end) for start, end in spans if end - start >= _LEAST_IN_OPAQUE]
             return replaced(old, long, PLACEHOLDER)
         if old.startswith(("{", "[")):
@@ -166,14 +166,14 @@ class Scrubber:
         return self.prose(old, is_foreign)
 
     def prose(self, old: str, is_foreign: bool) -> str:
-        text = self._wording(is_foreign).scrub(old)
+        text = self._finder(is_foreign).scrub(old)
         for before, after in () if is_foreign else self._erasure.edits:
             if text == before or len(before) >= SHORTEST_EDIT:
                 text = text.replace(before, after)
         return text
 
-    def _wording(self, is_foreign: bool) -> Wording:
-        return self._erasure.foreign_wording if is_foreign else self._erasure.wording
+    def _finder(self, is_foreign: bool) -> WordFinder:
+        return self._erasure.foreign_finder if is_foreign else self._erasure.finder
 
 
 def _within_json(found: Any, rewritten: Callable[[str], str]) -> Any:

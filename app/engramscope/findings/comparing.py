@@ -111,7 +111,7 @@ def _same_part(pair: Pair) -> float:
     if all(each.heading for each in both):
         # Only the key tells whether two values are rivals, and `statuses` reads that.
         return RULED_OUT
-    told = {each.places[each.change] for each in both if each.change is not None}
+    told = {each.token_terms[each.change] for each in both if each.change is not None}
     return DOUBTFUL if all(own - told for own in pair.own) else 1.0
 
 
@@ -207,7 +207,7 @@ def _opposites(pair: Pair) -> Iterator[_Signal]:
         for rival in sorted(lexicon.RIVALS.get(term, set()) & pair.own[1]):
             alike = _strict(pair.overlap(frozenset((term, rival)))) * pair.same_footing
             score = SURE * alike * (UNLIKELY if pair.rival_amounts else 1)
-            mine, theirs = first.places.index(term), second.places.index(rival)
+            mine, theirs = first.token_terms.index(term), second.token_terms.index(rival)
             yield _Signal(score, first, range(mine, mine + 1), range(theirs, theirs + 1), _timing(pair))
 
 

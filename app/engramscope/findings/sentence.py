@@ -71,10 +71,10 @@ class Sentence:
         self.tokens = tokens = tokens_of(self.text)
         self.words = words = [token.word for token in tokens]
         self.amounts = amounts_in(tokens)
-        self.places = [token.term for token in tokens]
-        """Each place holds its token's term. Amounts hold "", since they are compared by value."""
+        self.token_terms = [token.term for token in tokens]
+        """Each token has its term here. Amounts have "", since they are compared by value."""
         for amount in self.amounts:
-            self.places[amount.start : amount.end] = [""] * (amount.end - amount.start)
+            self.token_terms[amount.start : amount.end] = [""] * (amount.end - amount.start)
         self.terms = self.terms_at(range(len(tokens)))
         self.verb = _verb_in(tokens)
         """This is the place of the main verb, if one was found."""
@@ -88,7 +88,7 @@ class Sentence:
         self.denied_places = range(0) if self.denial is None else self._clause_after(self.denial)
         self.denied = self.terms_at(self.denied_places)
         self.predicate_at = self._predicate_at()
-        self.predicate = "" if self.predicate_at is None else self.places[self.predicate_at]
+        self.predicate = "" if self.predicate_at is None else self.token_terms[self.predicate_at]
         """The predicate is the main verb's term, past any auxiliaries. A bare "is" or "has" gives ""."""
         self.is_intention = any(
             (token.term or token.word) in lexicon.INTENTIONS and not token.is_name
@@ -96,7 +96,7 @@ class Sentence:
         )
 
     def terms_at(self, places: Iterable[int]) -> frozenset[str]:
-        return frozenset(filter(None, map(self.places.__getitem__, places)))
+        return frozenset(filter(None, map(self.token_terms.__getitem__, places)))
 
     def word(self, at: int | None) -> str:
         return self.words[at] if at is not None and 0 <= at < len(self.words) else ""
@@ -112,11 +112,11 @@ class Sentence:
         return self.text[start:end] if places else ""
 
     def term_before(self, at: int) -> str:
-        return next(filter(None, reversed(self.places[:at])), "")
+        return next(filter(None, reversed(self.token_terms[:at])), "")
 
     def _predicate_at(self) -> int | None:
         for at in range(self.verb or 0, len(self.words) if self.verb is not None else 0):
-            if self.places[at] and not self.words[at].endswith("ly"):
+            if self.token_terms[at] and not self.words[at].endswith("ly"):
                 return at if at == self.verb or not self.tokens[at].is_name else None
             # In "has no market" a noun follows, as it would follow "a".
             if self.words[at] in _BEFORE_NOUNS and self.word(at + 1) != "longer":
@@ -128,7 +128,7 @@ class Sentence:
         """Maps each term that follows a preposition to that preposition, and the opening term to ""."""
         found = {}
         lead: str | None = ""
-        for word, term in zip(self.words, self.places, strict=True):
+        for word, term in zip(self.words, self.token_terms, strict=True):
             if term and lead is not None:
                 found[term] = lead
             if word not in lexicon.DETERMINERS:
@@ -174,7 +174,7 @@ class Sentence:
             return True
         if amount.end >= len(self.words) or self.word(amount.end).startswith(_COUNTERS):
             return False
-        follows_noun = amount.start > 0 and bool(self.places[amount.start - 1])
+        follows_noun = amount.start > 0 and bool(self.token_terms[amount.start - 1])
         if self.verb is None:
             # "Der Liegeplatz 12" has an article first. Unspaced text comes in pairs of characters.
             is_early = amount.start == 1 or (amount.start == 2 and len(self.words[0]) <= 3)
@@ -183,7 +183,7 @@ class Sentence:
 
     def unit(self, amount: Amount) -> frozenset[str]:
         """Returns the terms that follow a number directly, and so say what it counts."""
-        return frozenset(takewhile(bool, self.places[amount.end : amount.end + 3]))
+        return frozenset(takewhile(bool, self.token_terms[amount.end : amount.end + 3]))
 
     def _tells_of_change(self, at: int, word: str) -> bool:
         # "The updated report" describes a thing, and tells of no change.

@@ -23,7 +23,7 @@ def gaps(sentence: Sentence, own: frozenset[str]) -> list[range]:
     """Returns the runs of words whose terms are in `own`, which are those that the other claim lacks."""
     runs: list[range] = []
     is_open = False
-    for at, term in enumerate(sentence.places):
+    for at, term in enumerate(sentence.token_terms):
         if term in own and at != sentence.predicate_at:
             runs.append(range(runs.pop().start if is_open else at, at + 1))
             is_open = True

@@ -33,13 +33,13 @@ class Word:
 @dataclass
 class Listing:
     opening: str = ""
-    entries: "list[Entry]" = field(default_factory=list)
+    entries: "list[FileEntry]" = field(default_factory=list)
     closing: str = ""
     is_bare: bool = False
     """A bare list is written without brackets while it holds one item."""
 
     @property
-    def shown(self) -> "list[Entry]":
+    def shown(self) -> "list[FileEntry]":
         return [entry for entry in self.entries if not entry.is_out]
 
     def __str__(self) -> str:
@@ -57,7 +57,7 @@ class Listing:
 
 
 @dataclass(eq=False)
-class Entry:
+class FileEntry:
     """A claim, which has a text; a subject, which has only a name; or a stretch that is neither."""
 
     pieces: list[str | Word | Listing]
@@ -103,12 +103,12 @@ class Entry:
 
 
 @dataclass(eq=False)
-class Place:
+class Spot:
     """An entry with the list that holds it, and the entry that has that list."""
 
-    entry: Entry
+    entry: FileEntry
     listing: Listing
-    parent: Entry | None
+    parent: FileEntry | None
 
     @property
     def subject(self) -> str:
@@ -149,13 +149,13 @@ class Document(ABC):
             cause = f"{self.name} is {self.encoding} text, which has no {quoted(error.object[error.start])}"
             raise UserError(f"{cause}; save it as UTF-8.") from None
 
-    def places(self, listing: Listing | None = None, parent: Entry | None = None) -> Iterator[Place]:
+    def spots(self, listing: Listing | None = None, parent: FileEntry | None = None) -> Iterator[Spot]:
         """Yields every entry in the file's order, even one that is out."""
         listing = listing or self.root
         for entry in listing.entries:
-            yield Place(entry, listing, parent)
+            yield Spot(entry, listing, parent)
             for inner in entry.listings:
-                yield from self.places(inner, entry)
+                yield from self.spots(inner, entry)
 
     def entity_id(self, name: str) -> str:
         return self.known_as.get(key := self.id_by_name(name), key)
@@ -167,26 +167,26 @@ class Document(ABC):
     def id_by_name(self, name: str) -> str:
         return id_of_entity(self.origin, name)
 
-    def id_of(self, place: Place) -> str:
+    def id_of(self, spot: Spot) -> str:
         """Returns the id that an import gives to the claim or the subject."""
-        return place.entry.known_as or self.id_by_words(place)
+        return spot.entry.known_as or self.id_by_words(spot)
 
-    def id_by_words(self, place: Place) -> str:
-        if not place.entry.word("text"):
-            return self.entity_id(place.subject)
-        subject, text, *rest = place.parts
-        parts = [subject, text.removeprefix(CONTESTED), *rest, *filter(None, [place.entry.day])]
+    def id_by_words(self, spot: Spot) -> str:
+        if not spot.entry.word("text"):
+            return self.entity_id(spot.subject)
+        subject, text, *rest = spot.parts
+        parts = [subject, text.removeprefix(CONTESTED), *rest, *filter(None, [spot.entry.day])]
         return minted_id("claim", self.origin, *map(comparable, parts))
 
     def texts(self) -> list[str]:
         """Returns the text of each claim that is in the file."""
-        return [text for each in self.places() if not each.entry.is_out and (text := each.entry.said("text"))]
+        return [text for each in self.spots() if not each.entry.is_out and (text := each.entry.said("text"))]
 
     def reword(self, word: Word, text: str) -> None:
         if text != word.text:
             word.text, word.raw = self.spell(text, word) if word.raw else (text, "")
 
-    def reworded(self, entry: Entry, text: str) -> Entry:
+    def reworded(self, entry: FileEntry, text: str) -> FileEntry:
         copy = deepcopy(entry)
         if word := copy.word("text"):
             self.reword(word, text)
@@ -213,11 +213,11 @@ class Document(ABC):
         """Applies `scrub` to the text in a stretch of the file that is no claim."""
 
     @abstractmethod
-    def new_claim(self, text: str, subject: Entry, like: Entry | None) -> Entry:
+    def new_claim(self, text: str, subject: FileEntry, like: FileEntry | None) -> FileEntry:
         """Makes an entry for the end of the subject's list. `like` is the claim where it stood before."""
 
     @abstractmethod
-    def new_subject(self, name: str, type_: str) -> Place:
+    def new_subject(self, name: str, type_: str) -> Spot:
         """Makes an entry for a subject without claims, and finds the list at whose end it belongs."""
 
 

@@ -14,7 +14,7 @@ from engramscope.importers.json_stream import JsonRecord, JsonStream
 from engramscope.importers.markdown import MarkdownFile, is_markdown, read_markdown
 from engramscope.importers.memory_server_file import MemoryServerFile
 from engramscope.importers.reading import Reading, ReadOptions, UnknownFormat, some_of
-from engramscope.importers.table.claims import ClaimsTable
+from engramscope.importers.table.claims import TableRecords
 from engramscope.importers.table.columns import is_claim_heading
 from engramscope.importers.table.json_list import sheet_of_records
 from engramscope.importers.table.sheet import LINES_SEARCHED, Sheet, TextSheet
@@ -50,7 +50,7 @@ def read_graph_file(
     reading = reading or Reading(name_of(path))
     with open_file(path, reading, progress) as records:
         if isinstance(records, Sheet):
-            records = ClaimsTable(read_statements(records, reading), records, reading).records()
+            records = TableRecords(read_statements(records, reading), records, reading).records()
         if (first := next(records, None)) is None:
             raise UserError(f"No record of {reading.name} can be read, so there is nothing to import.")
         yield from chain([first], records)

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engramscope.importers.editable import CONTESTED, Document, Entry, Listing, Place, Word
+from engramscope.importers.editable import CONTESTED, Document, FileEntry, Listing, Spot, Word
 from engramscope.importers.file_sources import Telling, file_sourcing
 from engramscope.importers.reading import Reading
 from engramscope.importers.table.dates import certain_time
@@ -110,7 +110,7 @@ class MarkdownFile(Document):
         }
         # This has the level, subject and day of each heading that the next line stands under.
         above = [(0, "", _dated(self.name)[0])]
-        section = Entry([Word("subject", "", ""), Listing()], day=above[0][2], is_fixed=True)
+        section = FileEntry([Word("subject", "", ""), Listing()], day=above[0][2], is_fixed=True)
         root, gap, line = Listing(entries=[section]), "", 0
         while line < len(lines):
             if is_blank[line]:
@@ -126,7 +126,7 @@ class MarkdownFile(Document):
                 section.lead = gap
                 root.entries.append(section)
             else:
-                entry = self._claim(raw, tokens, blocks[line]) if token else Entry([raw])
+                entry = self._claim(raw, tokens, blocks[line]) if token else FileEntry([raw])
                 entry.lead, entry.day, body = gap, section.day, section.listings[0]
                 body.opening = body.opening if body.entries else gap
                 body.entries.append(entry)
@@ -144,25 +144,25 @@ class MarkdownFile(Document):
         word.raw = raw[start:end]
         return [raw[:start], word, raw[end:]]
 
-    def _heading(self, raw: str, title: str, level: int, above: list[tuple[int, str, str]]) -> Entry:
+    def _heading(self, raw: str, title: str, level: int, above: list[tuple[int, str, str]]) -> FileEntry:
         while above[-1][0] >= level:
             above.pop()
         day, name = _dated(title.split("\n")[0].strip())
         subject = Word("subject", name.strip("*") or above[-1][1], "")
         above.append((level, subject.text, day or above[-1][2]))
         pieces = self._around(raw, subject.text, subject.text, subject) if name.strip("*") else [raw, subject]
-        return Entry([*pieces, Listing()], day=above[-1][2], is_fixed=bool(day))
+        return FileEntry([*pieces, Listing()], day=above[-1][2], is_fixed=bool(day))
 
-    def _claim(self, raw: str, tokens: "list[Token]", at: int) -> Entry:
+    def _claim(self, raw: str, tokens: "list[Token]", at: int) -> FileEntry:
         is_row = tokens[at].type == "tr_open"
         content = raw.lstrip("> \t").strip("| \t") if is_row else tokens[at + 1].content
         lines = [line.strip() for line in content.split("\n")]
         if not any(map(str.isalnum, "".join(lines))):
-            return Entry([raw])
+            return FileEntry([raw])
         holds_more = at > 0 and tokens[at - 1].type == "list_item_open" and tokens[at + 3].nesting >= 0
         # A row's cells are padded to line up, which is no part of what it says.
         word = Word("text", " ".join(content.split() if is_row else lines), "")
-        return Entry(self._around(raw, lines[0], lines[-1], word), is_fixed=holds_more)
+        return FileEntry(self._around(raw, lines[0], lines[-1], word), is_fixed=holds_more)
 
     def spell(self, text: str, old: Word) -> tuple[str, str]:
         bare = text.removeprefix(CONTESTED)
@@ -185,7 +185,7 @@ class MarkdownFile(Document):
     def scrubbed(raw: str, scrub: Callable[[str], str]) -> str:
         return scrub(raw)
 
-    def new_claim(self, text: str, subject: Entry, like: Entry | None) -> Entry:
+    def new_claim(self, text: str, subject: FileEntry, like: FileEntry | None) -> FileEntry:
         body, word = subject.listings[0], Word("text", "", "")
         word.text, word.raw = self.spell(text, word)
         others = [entry for entry in body.entries if not entry.is_ours]
@@ -193,15 +193,15 @@ class MarkdownFile(Document):
         if not body.entries and str(subject):
             body.opening = self.newline
         if self._separator and not bullet:
-            return Entry([word], self._separator, subject.day)
+            return FileEntry([word], self._separator, subject.day)
         lead = self.newline if bullet or not others else 2 * self.newline
-        return Entry([bullet[0] if bullet else "- ", word], lead, subject.day)
+        return FileEntry([bullet[0] if bullet else "- ", word], lead, subject.day)
 
-    def new_subject(self, name: str, type_: str) -> Place:
+    def new_subject(self, name: str, type_: str) -> Spot:
         word = Word("subject", "", "")
         word.text, word.raw = self.spell(name, word)
-        entry = Entry(["## ", word, Listing()], 2 * self.newline, self.root.entries[0].day)
-        return Place(entry, self.root, None)
+        entry = FileEntry(["## ", word, Listing()], 2 * self.newline, self.root.entries[0].day)
+        return Spot(entry, self.root, None)
 
 
 def read_markdown(path: Path, reading: Reading, progress: Progress) -> Iterator[Node | Link]:
@@ -215,20 +215,20 @@ def read_markdown(path: Path, reading: Reading, progress: Progress) -> Iterator[
         document = MarkdownFile(reading.unedited[file] if file in reading.unedited else read_bytes(file), own)
         claims: dict[str, Telling] = {}
         entities: set[str] = set()
-        for place in document.places():
-            if not (text := place.entry.said("text")):
+        for spot in document.spots():
+            if not (text := spot.entry.said("text")):
                 continue
-            key, time = document.id_of(place), parse_time(place.entry.day)
-            claims[key], subject = Telling(key, time, ""), document.entity_id(place.subject)
+            key, time = document.id_of(spot), parse_time(spot.entry.day)
+            claims[key], subject = Telling(key, time, ""), document.entity_id(spot.subject)
             entities.add(subject)
-            if place.subject and subject not in seen:
-                yield mint.node(subject, Kind.AGENT, name=place.subject, type="system")
+            if spot.subject and subject not in seen:
+                yield mint.node(subject, Kind.AGENT, name=spot.subject, type="system")
             if key not in seen:
                 state: dict[str, Value | None] = {POSITION: len(seen), UNDATED: None if time else True}
                 state["status"] = "contested" if text.startswith(CONTESTED) else None
                 content = text.removeprefix(CONTESTED)
                 yield mint.node(key, Kind.FACT, content=content, ingested_at=time, **state)
-                yield from [mint.link(key, LinkType.CONCERNS, subject)] if place.subject else []
+                yield from [mint.link(key, LinkType.CONCERNS, subject)] if spot.subject else []
             seen |= {key, subject}
         namesakes = [each for each in earlier if Path(each.node.text).name == file.name]
         if claims:

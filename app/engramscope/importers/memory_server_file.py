@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
-from engramscope.importers.editable import Document, Entry, Listing, Place, Role, Word
+from engramscope.importers.editable import Document, FileEntry, Listing, Role, Spot, Word
 from engramscope.importers.memory_server import ORIGIN, Fields, claim_content
 
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -35,7 +35,7 @@ class MemoryServerFile(Document):
             except (ValueError, RecursionError):
                 # A comment, a fence or a broken line stays as it is.
                 end = self._after(_LINE, at)
-                entry = Entry([text[at:end]])
+                entry = FileEntry([text[at:end]])
             records.append((at, end, entry))
             at = self._after(_BLANK, end)
         return self._listing(0, len(text), records, self.newline)
@@ -55,7 +55,9 @@ class MemoryServerFile(Document):
         values = self._values(start)
         return {name: value for (_, _, name), value in zip(values, values, strict=True)}
 
-    def _listing(self, start: int, end: int, items: list[tuple[int, int, Entry]], usual: str = "") -> Listing:
+    def _listing(
+        self, start: int, end: int, items: list[tuple[int, int, FileEntry]], usual: str = ""
+    ) -> Listing:
         text = self._text
         if not items:
             return Listing(closing=text[start:end])
@@ -65,18 +67,18 @@ class MemoryServerFile(Document):
         items[0][2].lead = usual or (items[1][2].lead if len(items) > 1 else f",{opening}")
         return Listing(opening, [entry for _, _, entry in items], text[items[-1][1] : end])
 
-    def _entry(self, start: int, end: int, found: list[_Found]) -> Entry:
+    def _entry(self, start: int, end: int, found: list[_Found]) -> FileEntry:
         pieces: list[str | Word | Listing] = []
         for at, to, piece in sorted(found, key=lambda each: each[0]):
             pieces += [self._text[start:at], piece]
             start = to
-        return Entry([*pieces, self._text[start:end]])
+        return FileEntry([*pieces, self._text[start:end]])
 
     def _word(self, role: Role, start: int, end: int, value: Any) -> list[_Found]:
         is_text = isinstance(value, str | int | float) and str(value).strip()
         return [(start, end, Word(role, str(value).strip(), self._text[start:end]))] if is_text else []
 
-    def _record(self, value: Any, start: int, end: int, member: str) -> Entry:
+    def _record(self, value: Any, start: int, end: int, member: str) -> FileEntry:
         return self._entry(start, end, self._inside(value, start, end, member))
 
     def _inside(self, value: Any, start: int, end: int, member: str) -> list[_Found]:
@@ -126,7 +128,7 @@ class MemoryServerFile(Document):
         items = [(at, to, self._observation(at, to, each)) for at, to, each in self._values(start)]
         return [(start + 1, end - 1, self._listing(start + 1, end - 1, items))]
 
-    def _observation(self, start: int, end: int, value: Any) -> Entry:
+    def _observation(self, start: int, end: int, value: Any) -> FileEntry:
         if not isinstance(value, dict):
             return self._entry(start, end, self._word("text", start, end, value))
         fields = Fields(value)
@@ -140,12 +142,10 @@ class MemoryServerFile(Document):
 
     def outline(self) -> list[str]:
         """Gives each claim a line, because the file's long line for each entity makes a diff unreadable."""
-        shown = (place for place in self.places() if not place.entry.is_out)
+        shown = (spot for spot in self.spots() if not spot.entry.is_out)
         return [
             f"entity {parts[0]}" if len(parts) == 1 else claim_content(parts)
-            for parts in (
-                place.parts for place in shown if place.entry.is_subject or place.entry.word("text")
-            )
+            for parts in (spot.parts for spot in shown if spot.entry.is_subject or spot.entry.word("text"))
         ]
 
     def content(self, parts: list[str]) -> str:
@@ -162,19 +162,19 @@ class MemoryServerFile(Document):
 
         return _STRING.sub(cleaned, raw)
 
-    def new_claim(self, text: str, subject: Entry, like: Entry | None) -> Entry:
+    def new_claim(self, text: str, subject: FileEntry, like: FileEntry | None) -> FileEntry:
         listing = subject.listings[0]
         lead = (listing.entries and listing.entries[-1].lead) or f",{listing.opening}"
         if like and not like.word("subject"):
-            return Entry(self.reworded(like, text).pieces, lead)
+            return FileEntry(self.reworded(like, text).pieces, lead)
         word = Word("text", *self.spell(text))
         # A fork whose observations are objects could not read a plain string.
         if listing.entries and str(last := listing.entries[-1]).startswith("{"):
             name = Fields(_decode(str(last))[0]).key("observation") or "content"
-            return Entry([f"{{{json.dumps(name)}:", word, "}"], lead)
-        return Entry([word], lead)
+            return FileEntry([f"{{{json.dumps(name)}:", word, "}"], lead)
+        return FileEntry([word], lead)
 
-    def new_subject(self, name: str, type_: str) -> Place:
+    def new_subject(self, name: str, type_: str) -> Spot:
         listing, fields = self._entities or self.root, Fields(self._model)
         word = Word("subject", *self.spell(name))
         sort = "".join(
@@ -188,4 +188,4 @@ class MemoryServerFile(Document):
         )
         usual = self.newline if listing is self.root else f",{listing.opening}"
         lead = listing.entries[0].lead if listing.entries else usual
-        return Place(Entry([*start, Listing(), "]}"], lead), listing, None)
+        return Spot(FileEntry([*start, Listing(), "]}"], lead), listing, None)

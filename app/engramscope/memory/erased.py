@@ -34,7 +34,7 @@ _ByTag = dict[str, dict[int, set[str]]]
 """Holds phrases' digests by a short digest of their first word, and then by their number of words."""
 
 
-class Wording:
+class WordFinder:
     """Finds `texts` character for character, and `phrases` by whole words in any case and spacing.
 
     A name of one word is spared inside the `namesakes`, so that erasing Mara leaves Mara Lind.
@@ -58,13 +58,13 @@ class Wording:
         return set(map(len, found)) == {1} and words_of(name) not in found
 
     def scrub(self, text: str) -> str:
-        return replaced(text, spans, PLACEHOLDER) if (spans := self.places(text)) else text
+        return replaced(text, spans, PLACEHOLDER) if (spans := self.spans(text)) else text
 
-    def places(self, text: str) -> list[Span]:
+    def spans(self, text: str) -> list[Span]:
         exact = (re.finditer(re.escape(each), text) for each in self.spellings if each in text)
         spans = [found.span() for matches in exact for found in matches]
-        if quoted := self.phrases.whole and self.phrases.places(text):
-            others = self.namesakes.places(text)
+        if quoted := self.phrases.whole and self.phrases.spans(text):
+            others = self.namesakes.spans(text)
             spans += [span for span in quoted if not _is_spared(text, span, others)]
         return [*spans, *self._cut_off(text)] if "…" in text else spans
 
@@ -78,18 +78,18 @@ class Wording:
                     break
 
 
-class LooseWording(Wording):
+class LooseWordFinder(WordFinder):
     """Checks an erasure, by also finding a text in mixed case within a word, or spaced otherwise."""
 
-    def __init__(self, strict: Wording) -> None:
+    def __init__(self, strict: WordFinder) -> None:
         vars(self).update(vars(strict))
         long = (text for text in strict.texts if sum(map(str.isalnum, text)) >= _LEAST_IN_ANY_CASE)
         # Punctuation at either end is part of a password, which may otherwise be a common word.
         signs = ([text[0], *filter(str.isalnum, text[1:-1]), text[-1]] for text in map(str.strip, long))
         self._loose = [re.compile(r"[\W_]{0,3}".join(map(re.escape, each)), re.IGNORECASE) for each in signs]
 
-    def places(self, text: str) -> list[Span]:
-        return [*super().places(text), *(m.span() for each in self._loose for m in each.finditer(text))]
+    def spans(self, text: str) -> list[Span]:
+        return [*super().spans(text), *(m.span() for each in self._loose for m in each.finditer(text))]
 
 
 def _spellings(text: str) -> set[str]:
@@ -111,17 +111,17 @@ def _is_spared(text: str, span: Span, namesakes: Iterable[Span]) -> bool:
 
 
 def digests_record(
-    name: str, wording: Wording, gone: Iterable[str], reworded: Iterable[str], tenant: str | None
+    name: str, finder: WordFinder, gone: Iterable[str], reworded: Iterable[str], tenant: str | None
 ) -> Properties:
     """Builds the own record that an erasure leaves. `gone` and `reworded` are the keys that its nodes had."""
     salt = secrets.token_hex(16)
     texts = (
-        f"{len(text)} {sum(map(ord, text)) % _CHECKS} {_digest(salt, text)}" for text in wording.spellings
+        f"{len(text)} {sum(map(ord, text)) % _CHECKS} {_digest(salt, text)}" for text in finder.spellings
     )
     lists = {
         "texts": texts,
-        "phrases": _phrase_digests(salt, wording.phrases),
-        "namesakes": _phrase_digests(salt, wording.namesakes),
+        "phrases": _phrase_digests(salt, finder.phrases),
+        "namesakes": _phrase_digests(salt, finder.namesakes),
         "gone": (_digest(salt, key) for key in gone),
         "reworded": (_digest(salt, key) for key in reworded),
     }
@@ -156,7 +156,7 @@ class _Record:
         self._texts = [item.split() for item in as_list(properties.get("texts"))]
         self._phrases, self._namesakes = (_by_tag(properties.get(name)) for name in ("phrases", "namesakes"))
 
-    def places(self, text: str, words: Words) -> Iterator[Span]:
+    def spans(self, text: str, words: Words) -> Iterator[Span]:
         if self._texts:
             sums = np.frombuffer(f"\0{text}".encode("utf-32-le", "surrogatepass"), np.uint32).cumsum()
         for size, check, digest in self._texts:
@@ -197,18 +197,18 @@ class Digests:
     def __init__(self, own_records: Iterable[_HasProperties]) -> None:
         kept = (record.properties for record in own_records)
         self._records = [_Record(each) for each in kept if each.get("record") == ERASED]
-        self.are_in = cache(lambda text, tenant="": bool(self.places(text, tenant)))
+        self.are_in = cache(lambda text, tenant="": bool(self.spans(text, tenant)))
 
     def __bool__(self) -> bool:
         return bool(self._records)
 
-    def places(self, text: str, tenant: str = "") -> list[Span]:
+    def spans(self, text: str, tenant: str = "") -> list[Span]:
         records = self._records_for(tenant)
         words = words_of(text) if records else ()
-        return [span for record in records for span in record.places(text, words)]
+        return [span for record in records for span in record.spans(text, words)]
 
     def scrub(self, text: str, tenant: str = "") -> str:
-        return replaced(text, self.places(text, tenant), PLACEHOLDER)
+        return replaced(text, self.spans(text, tenant), PLACEHOLDER)
 
     def _records_for(self, tenant: str) -> list[_Record]:
         return [each for each in self._records if not tenant or each.tenant in ("", tenant)]

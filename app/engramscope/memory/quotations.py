@@ -39,7 +39,7 @@ class Phrases:
             self._lengths.setdefault(words[:2], set()).add(len(words))
         self._first = {words[0] for words in self.whole}
 
-    def spans(self, words: Words) -> Iterator[Span]:
+    def word_spans(self, words: Words) -> Iterator[Span]:
         """Yields each quotation's start and end as a slice of `words`."""
         for start, word in enumerate(words):
             if word not in self._first:
@@ -52,19 +52,19 @@ class Phrases:
 
     def found_in(self, text: str) -> set[Words]:
         words = words_of(text)
-        return {words[start:end] for start, end in self.spans(words)}
+        return {words[start:end] for start, end in self.word_spans(words)}
 
     def are_in(self, text: str) -> bool:
-        return bool(self.whole) and any(self.spans(words_of(text)))
+        return bool(self.whole) and any(self.word_spans(words_of(text)))
 
-    def places(self, text: str) -> list[Span]:
+    def spans(self, text: str) -> list[Span]:
         """Returns each quotation's start and end as a slice of `text`."""
-        spans = list(self.spans(words_of(text)))
+        spans = list(self.word_spans(words_of(text)))
         words = list(WORD.finditer(text)) if spans else []
         return [(words[start].start(), words[end - 1].end()) for start, end in spans]
 
     def masked(self, text: str) -> str:
-        return mask(text, list(self.spans(words_of(text)))) if self.whole else text
+        return mask(text, list(self.word_spans(words_of(text)))) if self.whole else text
 
 
 def mask(text: str, spans: list[Span]) -> str:

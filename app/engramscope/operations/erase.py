@@ -21,7 +21,7 @@ from engramscope.engines.erasing import (
 from engramscope.engines.known import through_engine
 from engramscope.engines.protocol import Engine, MemoryReader, MemoryStore, Stale
 from engramscope.engines.scrubbing import SHORTEST_EDIT, Erasure
-from engramscope.memory.erased import LEAST_WORDS, PLACEHOLDER, LooseWording, Wording, digests_record
+from engramscope.memory.erased import LEAST_WORDS, PLACEHOLDER, LooseWordFinder, WordFinder, digests_record
 from engramscope.memory.errors import UserError
 from engramscope.memory.journal import ERASE, Entry
 from engramscope.memory.own_records import RECORD_LABEL
@@ -90,7 +90,7 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
     with whole.reading() as reader, store.native.reading() as native:
         progress("Reading the memory", None)
         memory = _Memory(reader, native, store.engine) if request.ids or store.tenant is not None else None
-        erasure = Erasure(Wording(request.texts))
+        erasure = Erasure(WordFinder(request.texts))
         removed, to_check = list[Place](), list[Place]()
         if memory:
             gone = memory.closure([memory.named(key, store.tenant) for key in request.ids])
@@ -99,21 +99,21 @@ def plan_erasure(store: MemoryStore, request: ErasureRequest, progress: Progress
                 Place(_KINDS.get(node.family, "record"), f"Removed {node.family.noun}", node.text, node.key)
                 for node in gone
             ]
-            to_check = _unchanged_passages(reader, gone[:_MOST_CHECKED], erasure.wording)
+            to_check = _unchanged_passages(reader, gone[:_MOST_CHECKED], erasure.finder)
         edits = [pair for old, new in request.edits.items() for pair in _edited_sentences(old, new)]
-        erasure = replace(erasure, edits=[(old, erasure.wording.scrub(new)) for old, new in edits])
+        erasure = replace(erasure, edits=[(old, erasure.finder.scrub(new)) for old, new in edits])
         rewriting = Rewriting(native, store.engine, erasure, progress)
     listed_already = {place.text for place in to_check}
     to_check += [place for place in rewriting.to_check if place.text not in listed_already][:_MOST_CHECKED]
     return ErasurePreview(erasure, rewriting, removed, to_check)
 
 
-def _unchanged_passages(reader: MemoryReader, gone: Sequence[Node], wording: Wording) -> list[Place]:
+def _unchanged_passages(reader: MemoryReader, gone: Sequence[Node], finder: WordFinder) -> list[Place]:
     """Finds the passages that the removed claims were read from, and that stay as they are."""
     excerpts = [(node, each) for node in gone for each in reader.excerpts(node.key)]
     removed = {each.title for node, each in excerpts if node.family is not Family.CLAIM}
     texts = {each.title: each.text for _, each in excerpts if each.title not in removed}
-    return [Place(PASSAGE_TO_CHECK, title, text) for title, text in texts.items() if not wording.places(text)]
+    return [Place(PASSAGE_TO_CHECK, title, text) for title, text in texts.items() if not finder.spans(text)]
 
 
 def _edited_sentences(old: str, new: str) -> Iterator[tuple[str, str]]:
@@ -222,12 +222,12 @@ class _Memory:
         # The journal knows a user's copy by its native id.
         keys |= {id_ for id_, key in self._keys_by_id.items() if key in keys and id_ not in self._nodes}
         return Erasure(
-            Wording(texts, phrases, namesakes),
+            WordFinder(texts, phrases, namesakes),
             keys - disowned,
-            Wording(phrases=[text for node in gone for text in (node.text, *self._earlier_texts[node.key])]),
+            WordFinder(phrases=[t for node in gone for t in (node.text, *self._earlier_texts[node.key])]),
             tenant=tenant,
             foreign=foreign,
-            foreign_wording=Wording(texts if store.tenant is None else ()),
+            foreign_finder=WordFinder(texts if store.tenant is None else ()),
             disowned=disowned,
             keys_by_id=self._keys_by_id,
             surnames={last for name in names if " " in name and (last := name.split(" ")[-1]).istitle()},
@@ -276,27 +276,27 @@ def commit_erasure(
             raise Stale(store.name)
         progress("Erasing", None)
         rewriting.write(writer)
-        loose, foreign = LooseWording(erasure.wording), LooseWording(erasure.foreign_wording)
+        loose, foreign = LooseWordFinder(erasure.finder), LooseWordFinder(erasure.foreign_finder)
         again = Rewriting(
-            writer, engine, replace(erasure, edits=(), wording=loose, foreign_wording=foreign), progress
+            writer, engine, replace(erasure, edits=(), finder=loose, foreign_finder=foreign), progress
         )
         counts = tally([*preview.removed, *rewriting.places])
         left = tally([*again.places, *again.left, *(Place(TEXT, each) for each in again.removed)])
-        tenant = None if erasure.foreign_wording.spellings else erasure.tenant
+        tenant = None if erasure.foreign_finder.spellings else erasure.tenant
         filed = NativeChanges(engine.name, [] if tenant is None else [tenant], Changes())
         changes = Changes(native=filed if engine.is_projected else None)
         entry = Entry(
             sequence=sequence,
             id=uuid4().hex,
             at=now().text,
-            author=erasure.wording.scrub(author),
+            author=erasure.finder.scrub(author),
             action=ERASE,
             summary=f"Erase {in_words(counts)}; a second search found {in_words(left) or 'nothing'}",
-            reason=erasure.wording.scrub(reason),
+            reason=erasure.finder.scrub(reason),
             step=sequence,
             format=changes.format,
         )
-        digests = digests_record(entry.id, erasure.wording, erasure.gone, rewriting.reworded, tenant)
+        digests = digests_record(entry.id, erasure.finder, erasure.gone, rewriting.reworded, tenant)
         writer.create_nodes([(frozenset([RECORD_LABEL]), digests)])
         writer.append(entry, changes.journal_keys, changes.as_body())
         progress("Committing", None)

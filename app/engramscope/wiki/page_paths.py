@@ -110,7 +110,7 @@ class PagePaths:
         gives_away = any(
             self._redaction.remark(text) != text for text in (name, old_title if is_from_title else "")
         )
-        is_erased = self._erased.places(name) or (is_from_title and page.is_touched_by(self._erased))
+        is_erased = self._erased.spans(name) or (is_from_title and page.is_touched_by(self._erased))
         if is_stand_in or gives_away or is_erased:
             self.paths[page_id] = path.removesuffix(path.rpartition("/")[2]) + self._names.take(stem, ".md")
             self.moved_from[self.paths[page_id]] = path

@@ -124,7 +124,7 @@ class Scrubber:
     def _holds(self, text: str, page: PageFile | None = None) -> bool:
         plain = from_inert(text)
         is_withheld = self._redaction.without_quotations(plain, self._about(page)) != plain
-        return is_withheld or bool(self._erased.places(plain))
+        return is_withheld or bool(self._erased.spans(plain))
 
     def _page(self, page: PageFile) -> str:
         old = page.generated
@@ -151,7 +151,7 @@ class Scrubber:
     def _without_erased(self, line: str) -> str:
         """Replaces erased words, or the whole line if Markdown's escapes keep them from being matched."""
         line = self._erased.scrub(line)
-        return PLACEHOLDER if self._erased.places(from_inert(line)) else line
+        return PLACEHOLDER if self._erased.spans(from_inert(line)) else line
 
     def _link(self, link: re.Match[str]) -> str:
         target, label = link[1], link[2] or ""

@@ -7,14 +7,13 @@ from email.utils import formatdate
 import pytest
 from pydantic import SecretStr
 
-from engramscope.agents.cognee.client import with_client
+from engramscope.agents.cognee.client import is_among, with_client
 from engramscope.agents.cognee.replies import (
     CogneeError,
     NotProcessed,
 )
 from engramscope.agents.cognee.server import Server
 from engramscope.agents.cognee.transport import RetryPolicy, Transport
-from engramscope.agents.cognee.client import is_among
 from engramscope.memory.errors import Cancelled, UserError
 from tests.support.correcting import is_one_sentence
 from tests.support.fake_cognee import KEY, FakeCognee, id_of, in_both_dialects, in_json_dialect

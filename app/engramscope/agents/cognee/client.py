@@ -43,7 +43,8 @@ from engramscope.workspace.coroutines import wait_for
 
 T = TypeVar("T")
 Dialect = Literal["json", "multipart"]
-_LONGEST_QUERY, _HITS = 4000, 20
+_LONGEST_QUERY = 4000
+_HITS = 20
 PAGE_SIZE = 100
 RETRY_POLICY = RetryPolicy()
 _PREFIXES = ("/api/v1", "/api")

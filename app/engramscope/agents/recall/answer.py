@@ -265,7 +265,7 @@ def _without_forgotten(memory: MemoryEntry, forgotten: Phrases) -> MemoryEntry:
             told = {**note, "note": hidden(note["note"])}
             return value if told == note else json.dumps(told, ensure_ascii=False)
         words = words_of(str(value))
-        spans = [(start, end) for start, end in forgotten.spans(words) if words[start:end] not in stated]
+        spans = [(start, end) for start, end in forgotten.word_spans(words) if words[start:end] not in stated]
         return mask(str(value), spans) if spans else value
 
     properties = {name: v if name in FIXED_PROPERTIES else hidden(v) for name, v in memory.properties.items()}

@@ -14,7 +14,7 @@ from engramscope.corrections.requests import Rejected
 from engramscope.engines.projection.engine import PREFIXES, PassageField, Record
 from engramscope.engines.projection.passages import Amendment
 from engramscope.engines.projection.repeats import Repeats
-from engramscope.engines.projection.sentences import is_role, labels_in, sentence_key, whole_places
+from engramscope.engines.projection.sentences import is_role, labels_in, sentence_key, whole_spans
 from engramscope.engines.projection.shadows import Shadow
 from engramscope.engines.projection.view import NativeView
 from engramscope.memory.values import encode
@@ -127,7 +127,7 @@ class Amender:
                 amendment = Amendment("prefix", wish.claim.key, sentence, wish.prefix)
                 if wish.is_forgotten:
                     amendment = Amendment("cut", wish.claim.key, sentence, speakers=own)
-                if found := {t[a:b] for t in versions[place.id] for a, b in whole_places(t, sentence, own)}:
+                if found := {t[a:b] for t in versions[place.id] for a, b in whole_spans(t, sentence, own)}:
                     due.append((wish, place, amendment))
                     spelled |= {sentence, *found}
         standing = self._live_marks(spelled, marked, wishes) if due else {}

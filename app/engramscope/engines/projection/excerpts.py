@@ -46,7 +46,7 @@ def leftovers_of(view: NativeView, keys: Collection[str] | None = None) -> list[
 
 
 def _span(text: str, sentences: list[str]) -> tuple[int, int] | None:
-    for start, end in Phrases(sentences).places(text):
+    for start, end in Phrases(sentences).spans(text):
         return start, end + text.startswith((".", "!", "。"), end)
     words = {word for sentence in sentences for word in words_of(sentence)}
     shared = {each: len(words.intersection(words_of(each))) for each in sentences_in(text)}

@@ -18,7 +18,7 @@ from engramscope.engines.projection.sentences import (
     is_role,
     labels_in,
     sentence_spans,
-    whole_places,
+    whole_spans,
 )
 from engramscope.memory.quotations import WORD, Phrases, Span, Words
 from engramscope.memory.values import Value
@@ -52,8 +52,8 @@ class Amendment(NamedTuple):
         speakers = tuple(rest[0]) if rest and rest[0] is not None else None
         return Amendment(kind, owner, subject, text, tuple(covers), speakers)
 
-    def places(self, text: str) -> list[Span]:
-        return whole_places(text, self.subject, self.speakers)
+    def spans(self, text: str) -> list[Span]:
+        return whole_spans(text, self.subject, self.speakers)
 
 
 @dataclass
@@ -81,14 +81,14 @@ class Passage:
         chosen = [each for each in self.amendments if not kinds or each.kind in kinds]
         for kind, run in groupby(chosen, key=lambda each: each.kind):
             if kind == "cut":
-                text = _cut(text, {place for each in run for place in each.places(text)})
+                text = _cut(text, {place for each in run for place in each.spans(text)})
             elif kind == "rewrite":
                 text = list(run)[-1].text
             elif kind != "prefix":
                 added = "".join(each.text for each in run)
                 text = text + added if text else added.lstrip()
         prefixes = [each for each in reversed(chosen) if each.kind == "prefix"]
-        marks = {start: each.text for each in prefixes for start, _ in each.places(text)}
+        marks = {start: each.text for each in prefixes for start, _ in each.spans(text)}
         for start in sorted(marks, reverse=True):
             text = text[:start] + marks[start] + text[start:]
         return text
@@ -101,7 +101,7 @@ class Passage:
         sentences = [each.subject for each in self.amendments if each.kind in ("prefix", "cut")]
         if not (sentences and _MARK.search(text)):
             return text
-        starts = {start for start, _ in Phrases(sentences).places(text)}
+        starts = {start for start, _ in Phrases(sentences).spans(text)}
 
         def unless_ours(mark: re.Match[str]) -> str:
             word = WORD.search(text, mark.end())
@@ -131,7 +131,7 @@ class Passage:
         text, plain = stored or "", self.unmarked(stored or "")
         cuts = [each for each in self.amendments if each.kind == "cut"]
         marks = [each for each in self.amendments if each.kind == "prefix"]
-        back = [each for each in cuts if each.places(plain)]
+        back = [each for each in cuts if each.spans(plain)]
         spared = claimed({each.subject for each in back}) if back else set()
         versions: list[tuple[str, list[Amendment]]] = [((self.written or "").strip(), [])]
         if not spared:
@@ -140,7 +140,7 @@ class Passage:
         known, undone = max(continued, key=lambda version: len(version[0]), default=("", []))
         if continued:
             added = self.unmarked(text.lstrip()[len(known) :])
-            again = [each for each in back if each.subject not in spared and each.places(added)]
+            again = [each for each in back if each.subject not in spared and each.spans(added)]
             self.amendments = [each for each in self.amendments if each not in again]
             self.amendments += [Amendment("append", "", "", added if known else f"\n{added}"), *again]
         else:
@@ -154,7 +154,7 @@ class Passage:
             ]
         self.written = stored
         undone += [each for each in back if each.subject not in spared]
-        undone += [m for m in marks if m.places(plain) and not whole_places(text, m.text + m.subject)]
+        undone += [m for m in marks if m.spans(plain) and not whole_spans(text, m.text + m.subject)]
         return {each.owner for each in undone} if self.text().strip() != text.strip() else set()
 
     def _earlier_versions(self) -> Iterator[tuple[str, list[Amendment]]]:

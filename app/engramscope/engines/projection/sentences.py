@@ -58,7 +58,7 @@ def is_role(label: str) -> bool:
     return bool(_WITH_ROLE.fullmatch(label))
 
 
-def whole_places(text: str, sentence: str, speakers: Speakers = ()) -> list[Span]:
+def whole_spans(text: str, sentence: str, speakers: Speakers = ()) -> list[Span]:
     """Finds where the text has the sentence, or run of sentences, whole and not as part of a longer one."""
     flat, starts, ends = _flattened(text, speakers)
     sought, places = _flattened(sentence, speakers)[0], []

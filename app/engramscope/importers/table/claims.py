@@ -35,7 +35,7 @@ _SOURCING = frozenset({"source", "rating", "reliability", "credibility"})
 _REFERENCE_MARKS = (re.compile(r"[;|\n]"), re.compile(r"[;|\n,]"), re.compile(r"[;|,\s]"))
 
 
-class ClaimsTable:
+class TableRecords:
     def __init__(self, statements: Iterable[Statement], sheet: Sheet, reading: Reading) -> None:
         self._sheet, self._reading, self._mint = sheet, reading, Mint(reading.stamp)
         self._is_export, self._warn = sheet.is_own_export, reading.warnings.append

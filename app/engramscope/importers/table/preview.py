@@ -8,7 +8,7 @@ from pathlib import Path
 from engramscope.analysis.rated import RatedGraph
 from engramscope.importers.files import name_of, open_file
 from engramscope.importers.reading import Reading, ReadOptions
-from engramscope.importers.table.claims import ClaimsTable
+from engramscope.importers.table.claims import TableRecords
 from engramscope.importers.table.joining import claims_among
 from engramscope.importers.table.sheet import Sheet
 from engramscope.importers.table.statements import Statement, read_statements
@@ -61,7 +61,7 @@ def _fill(preview: TablePreview, sheet: Sheet, reading: Reading) -> None:
     statements = list(read_statements(sheet, reading))
     preview.statements = statements[:ROWS_SHOWN]
     nodes, links = [], []
-    for record in ClaimsTable(statements, sheet, reading).records():
+    for record in TableRecords(statements, sheet, reading).records():
         if isinstance(record, Node):
             preview.nodes[record.family] += 1
             nodes.append(record)

@@ -33,13 +33,13 @@ from engramscope.review.weighing import Dialog, Outcome, Weighing, plain_side, s
 MOST_COPIES_SHOWN, MOST_SUCCESSORS_SHOWN, MOST_REASONS_SHOWN = 6, 2, 3
 LEAST_LIKENESS = 0.35
 """A later claim must be at least this alike to be offered in place of a dated one."""
-SURE = 0.95
+MERGE_ALL_SCORE = 0.95
 """Repeats with at least this score are offered for merging all at once."""
 Similar = Callable[[RatedGraph, int], Sequence[tuple[int, float]]]
 
 
 def is_sure(finding: Finding) -> bool:
-    return finding.kind is FindingKind.REPEAT and (finding.is_exact or finding.score >= SURE)
+    return finding.kind is FindingKind.REPEAT and (finding.is_exact or finding.score >= MERGE_ALL_SCORE)
 
 
 def reason_and_finder(finding: Finding) -> str:

@@ -1,6 +1,6 @@
 """Applies the decisions to a file's tree. No entry is changed: it goes out, and another may come in."""
 
-from engramscope.importers.editable import CONTESTED, Document, Entry, Listing, Place
+from engramscope.importers.editable import CONTESTED, Document, FileEntry, Listing, Spot
 from engramscope.importers.ids import comparable
 from engramscope.memory.mint import given_type
 from engramscope.memory.records import Node
@@ -34,21 +34,19 @@ class _FileEditor:
 
     def __init__(self, document: Document, decisions: Decisions, placed: dict[str, str]) -> None:
         self._document, self._decisions, self._placed = document, decisions, placed
-        places = [place for place in document.places() if not (place.entry.is_ours or place.entry.is_out)]
-        self._claims = {place: document.id_of(place) for place in places if place.entry.word("text")}
+        spots = [spot for spot in document.spots() if not (spot.entry.is_ours or spot.entry.is_out)]
+        self._claims = {spot: document.id_of(spot) for spot in spots if spot.entry.word("text")}
         self._subjects = [
-            place for place in document.places() if place.entry.is_subject and not place.entry.is_erased
+            spot for spot in document.spots() if spot.entry.is_subject and not spot.entry.is_erased
         ]
-        self._said = {(place.entry.day, *place.parts) for place in self._claims}
+        self._said = {(spot.entry.day, *spot.parts) for spot in self._claims}
         placed.update({key: key for key in self._claims.values()})
         self.new_names: dict[str, str] = {}
         self._names: dict[str, str] = {}
         """Maps an entity's key to its name in the file."""
         self._merged: dict[str, str] = {}
         """Maps the name of a merged subject to the name of the one that has taken its place."""
-        self._name_the_subjects(
-            [place.subject for place in places if place.entry.is_subject and place.subject]
-        )
+        self._name_the_subjects([spot.subject for spot in spots if spot.entry.is_subject and spot.subject])
 
     def _heirs(self, name: str) -> list[Node]:
         heirs = self._decisions.heirs(self._document.entity_id(name))
@@ -74,27 +72,27 @@ class _FileEditor:
         return entity.key in self._names
 
     def correct(self) -> None:
-        leaving = {place.entry for place in self._subjects if self._is_leaving(place)}
-        for place, key in self._claims.items():
-            if not place.entry.is_past:
-                self._correct(place, key, subject_leaves=place.parent in leaving)
+        leaving = {spot.entry for spot in self._subjects if self._is_leaving(spot)}
+        for spot, key in self._claims.items():
+            if not spot.entry.is_past:
+                self._correct(spot, key, subject_leaves=spot.parent in leaving)
         for entry in leaving:
             if not entry.is_fixed and not any(listing.shown for listing in entry.listings):
                 entry.is_out, entry.cause = True, self._document.entity_id(entry.said("subject"))
 
-    def _is_leaving(self, place: Place) -> bool:
+    def _is_leaving(self, spot: Spot) -> bool:
         """A subject leaves if it was merged, or if the agent has made it anew under its old name."""
-        if place.subject not in self.new_names or self._document.repeats_subjects:
-            return place.subject in self._merged
-        return any(each.subject == place.subject for each in self._subjects[: self._subjects.index(place)])
+        if spot.subject not in self.new_names or self._document.repeats_subjects:
+            return spot.subject in self._merged
+        return any(each.subject == spot.subject for each in self._subjects[: self._subjects.index(spot)])
 
-    def _correct(self, place: Place, key: str, *, subject_leaves: bool) -> None:
+    def _correct(self, spot: Spot, key: str, *, subject_leaves: bool) -> None:
         claim = self._decisions.outcome(key)
         if claim and (claim.is_retired or self._placed.setdefault(claim.key, key) != key):
-            self._said.discard((place.entry.day, *place.parts))
-            self._take_out(place, key)
+            self._said.discard((spot.entry.day, *spot.parts))
+            self._take_out(spot, key)
             return
-        own, day = place.parts, place.entry.day
+        own, day = spot.parts, spot.entry.day
         wanted = self._wanted(own, claim)
         stays = own in wanted and not subject_leaves
         if stays:
@@ -106,10 +104,10 @@ class _FileEditor:
         name = next(reshaped, "") if all(parts[1] == own[1] for parts in wanted) else ""
         cause = self._document.entity_id(name) if name else key
         new = [
-            self._put_in(each, cause, place, subject_leaves) for each in wanted if self._is_unsaid(each, day)
+            self._put_in(each, cause, spot, subject_leaves) for each in wanted if self._is_unsaid(each, day)
         ]
         if not stays:
-            self._take_out(place, cause, new[0] if new else None)
+            self._take_out(spot, cause, new[0] if new else None)
 
     def _wanted(self, parts: list[str], claim: Node | None) -> list[list[str]]:
         """Returns the parts of each line that is to stand for this one. A split can make several of it."""
@@ -176,16 +174,16 @@ class _FileEditor:
         self._said.add((day, *parts))
         return is_new
 
-    def _take_out(self, place: Place, cause: str, successor: Entry | None = None) -> None:
-        entry = place.entry
-        if entry.is_fixed and successor not in place.listing.entries:
-            self._enter(self._document.reworded(entry, REMOVED), place.listing, cause, entry)
+    def _take_out(self, spot: Spot, cause: str, successor: FileEntry | None = None) -> None:
+        entry = spot.entry
+        if entry.is_fixed and successor not in spot.listing.entries:
+            self._enter(self._document.reworded(entry, REMOVED), spot.listing, cause, entry)
         entry.is_out, entry.cause = True, cause
         entry.successor = fingerprint(successor) if successor else ""
 
     def _put_in(
-        self, parts: list[str], cause: str, old: Place | None = None, subject_leaves: bool = False
-    ) -> Entry:
+        self, parts: list[str], cause: str, old: Spot | None = None, subject_leaves: bool = False
+    ) -> FileEntry:
         document = self._document
         stays = old and (old.entry.word("subject") or (old.subject == parts[0] and not subject_leaves))
         if old and stays and len(parts) == len(old.parts):
@@ -198,18 +196,18 @@ class _FileEditor:
         entry = document.new_claim(parts[1], subject, old.entry if old else None)
         return self._enter(entry, subject.listings[0], cause)
 
-    def _subject(self, name: str, cause: str, type_: str = "note") -> Entry:
+    def _subject(self, name: str, cause: str, type_: str = "note") -> FileEntry:
         """Finds or makes the entry under which this subject's claims go."""
-        found = [place.entry for place in self._subjects if place.subject == name and place.entry.listings]
+        found = [spot.entry for spot in self._subjects if spot.subject == name and spot.entry.listings]
         if entry := min(found, key=lambda entry: entry.is_out, default=None):
             entry.is_out = False
             return entry
-        self._subjects.append(place := self._document.new_subject(name, type_))
-        last = next((each for each in reversed(place.listing.entries) if each.is_subject), None)
-        return self._enter(place.entry, place.listing, cause, last)
+        self._subjects.append(spot := self._document.new_subject(name, type_))
+        last = next((each for each in reversed(spot.listing.entries) if each.is_subject), None)
+        return self._enter(spot.entry, spot.listing, cause, last)
 
     @staticmethod
-    def _enter(entry: Entry, listing: Listing, cause: str, after: Entry | None = None) -> Entry:
+    def _enter(entry: FileEntry, listing: Listing, cause: str, after: FileEntry | None = None) -> FileEntry:
         """Inserts the entry. If an earlier write-back put the same entry in, that one stays where it is."""
         at = listing.entries.index(after) + 1 if after else len(listing.entries)
         mark = fingerprint(entry)

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from engramscope.importers.editable import Document, Entry, Listing, Word
+from engramscope.importers.editable import Document, FileEntry, Listing, Word
 from engramscope.importers.ids import minted_id
 from engramscope.memory.erased import PLACEHOLDER, Digests
 
@@ -18,7 +18,7 @@ from engramscope.memory.erased import PLACEHOLDER, Digests
 class Taken(BaseModel):
     """An entry that was taken out of its list."""
 
-    entry: Entry
+    entry: FileEntry
     id: str
     position: int
     after: str
@@ -59,7 +59,7 @@ class Edits(BaseModel):
         }
 
 
-def fingerprint(entry: Entry) -> str:
+def fingerprint(entry: FileEntry) -> str:
     words = sorted(f"{each.role} {each.text}" for each in entry.pieces if isinstance(each, Word))
     return minted_id("line", *(words or [each for each in entry.pieces if isinstance(each, str)]))[-16:]
 
@@ -77,8 +77,8 @@ def _addressed(listing: Listing, address: str = "") -> Iterator[tuple[str, Listi
 def rename(document: Document, names: Mapping[str, str], spellings: Mapping[str, str]) -> dict[str, str]:
     """Renames subjects throughout the document, and returns how the file spelled each old name."""
     old: dict[str, str] = {}
-    for place in document.places() if names else ():
-        for word in (place.entry.word("subject"), place.entry.word("object")):
+    for spot in document.spots() if names else ():
+        for word in (spot.entry.word("subject"), spot.entry.word("object")):
             if word and word.text in names:
                 old[word.text] = old.get(word.text) or word.raw
                 document.reword(word, names[word.text])
@@ -88,10 +88,10 @@ def rename(document: Document, names: Mapping[str, str], spellings: Mapping[str,
 
 def edits_in(document: Document) -> Edits:
     edits = Edits(subjects_known_as=document.known_as)
-    ids = {place.entry: document.id_of(place) for place in document.places() if place.entry.is_out}
-    for place in document.places():
-        if place.entry.known_as:
-            edits.known_as[document.id_by_words(place)] = place.entry.known_as
+    ids = {spot.entry: document.id_of(spot) for spot in document.spots() if spot.entry.is_out}
+    for spot in document.spots():
+        if spot.entry.known_as:
+            edits.known_as[document.id_by_words(spot)] = spot.entry.known_as
     for address, listing in _addressed(document.root):
         if added := [(fingerprint(each), each.cause) for each in listing.shown if each.is_ours]:
             edits.added[address] = added
@@ -120,7 +120,7 @@ def take_back(document: Document, edits: Edits) -> None:
     edits = edits.model_copy(deep=True)
     document.known_as |= edits.subjects_known_as
     rename(document, {new: old for old, new in edits.names.items()}, edits.spellings)
-    present = {fingerprint(place.entry) for place in document.places()}
+    present = {fingerprint(spot.entry) for spot in document.spots()}
     for address, listing in _addressed(document.root):
         for mark, cause in edits.added.get(address, ()):
             if ours := next((each for each in listing.shown if fingerprint(each) == mark), None):
@@ -137,39 +137,39 @@ def take_back(document: Document, edits: Edits) -> None:
                         word.text, word.raw = document.spell(word.text, word)
     # A line that was moved out of a subject which the agent has since deleted has nowhere to go back to.
     homeless = {taken.entry.successor for some in edits.taken.values() for taken in some}
-    for place in reversed(list(document.places())):
-        if place.entry.is_ours and fingerprint(place.entry) in homeless:
-            place.entry.is_ours = place.entry.is_out = False
-        if edits.known_as and place.entry.word("text"):
-            place.entry.known_as = edits.known_as.get(document.id_of(place), place.entry.known_as)
+    for spot in reversed(list(document.spots())):
+        if spot.entry.is_ours and fingerprint(spot.entry) in homeless:
+            spot.entry.is_ours = spot.entry.is_out = False
+        if edits.known_as and spot.entry.word("text"):
+            spot.entry.known_as = edits.known_as.get(document.id_of(spot), spot.entry.known_as)
         # A subject of ours becomes the agent's once it has written under it.
-        if place.entry.is_ours and any(inner.shown for inner in place.entry.listings):
-            place.entry.is_ours = place.entry.is_out = False
+        if spot.entry.is_ours and any(inner.shown for inner in spot.entry.listings):
+            spot.entry.is_ours = spot.entry.is_out = False
 
 
 def erase_from(document: Document, erased: Digests) -> bool:
     """Takes erased text out for good, with no edit kept. Returns whether the document held any."""
     before = str(document.root) if erased else ""
-    ids = {place: document.id_of(place) for place in document.places()} if erased else {}
+    ids = {spot: document.id_of(spot) for spot in document.spots()} if erased else {}
     # The lines of a subject that we named have ids that the memory never had, so they go by its name.
     ours = {by_name for by_name, key in document.known_as.items() if erased.is_gone(key)}
-    for place, key in reversed(ids.items()):
-        entry, about = place.entry, map(document.id_by_name, place.parts[::2])
+    for spot, key in reversed(ids.items()):
+        entry, about = spot.entry, map(document.id_by_name, spot.parts[::2])
         is_gone = bool(entry.word("text") or entry.said("subject")) and (
             erased.is_gone(key) or not ours.isdisjoint(about)
         )
         if is_gone and not entry.is_fixed and not any(listing.shown for listing in entry.listings):
             entry.is_out, entry.is_erased, entry.cause = True, True, key
-        elif entry.is_subject and not is_gone and erased.are_in(place.subject):
-            document.know_as(erased.scrub(place.subject), key)
+        elif entry.is_subject and not is_gone and erased.are_in(spot.subject):
+            document.know_as(erased.scrub(spot.subject), key)
         for at, piece in enumerate(entry.pieces):
             if isinstance(piece, Word):
                 document.reword(piece, PLACEHOLDER if is_gone else erased.scrub(piece.text))
             elif isinstance(piece, str):
                 entry.pieces[at] = document.scrubbed(piece, erased.scrub)
-    for place, key in ids.items():
-        if place.entry.word("text") and not place.entry.is_out and document.id_by_words(place) != key:
-            place.entry.known_as = key
+    for spot, key in ids.items():
+        if spot.entry.word("text") and not spot.entry.is_out and document.id_by_words(spot) != key:
+            spot.entry.known_as = key
     document.known_as = {name: key for name, key in document.known_as.items() if name not in ours}
     return bool(erased) and str(document.root) != before
 
@@ -180,8 +180,8 @@ def _put_back(taken: Taken, listing: Listing) -> None:
         listing.opening, listing.closing = taken.margins
     at = min(taken.position, len(theirs))
     if at and fingerprint(theirs[at - 1]) != taken.after:
-        anchors = [place for place, entry in enumerate(theirs, 1) if fingerprint(entry) == taken.after]
-        at = min(anchors, key=lambda place: abs(place - taken.position), default=at)
+        anchors = [index for index, entry in enumerate(theirs, 1) if fingerprint(entry) == taken.after]
+        at = min(anchors, key=lambda index: abs(index - taken.position), default=at)
     if taken.before and at < len(theirs) and fingerprint(theirs[at]) == taken.before[0]:
         theirs[at].lead = taken.before[1]
     previous = theirs[at - 1] if at else None

@@ -129,8 +129,8 @@ def unedited(
             document = document_of(file, content := read_bytes(file), Reading(name, options))
             take_back(document, ledger.edits_in(content))
             erase_from(document, erased)
-            for place in document.places():
-                place.entry.is_out |= bool(place.entry.known_as)
+            for spot in document.spots():
+                spot.entry.is_out |= bool(spot.entry.known_as)
             found[file] = document.encoded()
             known_as |= document.known_as
     return found, known_as

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from engramscope.atomic_files import write_if_unchanged
 from engramscope.engines.protocol import MemoryStore
-from engramscope.importers.editable import Document, Entry, Place
+from engramscope.importers.editable import Document, FileEntry, Spot
 from engramscope.importers.files import document_of, name_of, writable_format
 from engramscope.importers.markdown import markdown_files
 from engramscope.importers.reading import Reading, ReadOptions
@@ -67,10 +67,10 @@ class _Revision:
         self._lines = document.outline()
         take_back(document, self.earlier)
         self.holds_erased = erase_from(document, erased) or any(map(erased.are_in, self._lines))
-        self.ids = {document.id_of(place) for place in document.places() if _is_theirs(place)}
+        self.ids = {document.id_of(spot) for spot in document.spots() if _is_theirs(spot)}
 
-    def _shown(self) -> set[Entry]:
-        return {place.entry for place in self.document.places() if not place.entry.is_out}
+    def _shown(self) -> set[FileEntry]:
+        return {spot.entry for spot in self.document.spots() if not spot.entry.is_out}
 
     def finish(self, names: dict[str, str]) -> None:
         self.edits = edits_in(self.document)
@@ -79,14 +79,14 @@ class _Revision:
             old: (self.document.id_by_name(new), self.document.entity_id(old)) for old, new in names.items()
         }
         claims = [
-            (place, name, self.document.id_of(place))
-            for place in self.document.places()
-            for name in place.parts[::2]
-            if name in names and place.entry.word("text") and not place.entry.is_ours
+            (spot, name, self.document.id_of(spot))
+            for spot in self.document.spots()
+            for name in spot.parts[::2]
+            if name in names and spot.entry.word("text") and not spot.entry.is_ours
         ]
         self.edits.spellings = rename(self.document, names, {})
-        for place, name, key in claims:
-            self.edits.renamed_claims.setdefault(name, {})[self.document.id_by_words(place)] = key
+        for spot, name, key in claims:
+            self.edits.renamed_claims.setdefault(name, {})[self.document.id_by_words(spot)] = key
         self.wanted = self.document.encoded()
 
     def unreached(self) -> tuple[set[str], set[str]]:
@@ -198,10 +198,10 @@ def _revise(store: MemoryStore, path: Path, progress: Progress) -> list[_Revisio
             f"{store.name} has nothing from {name_of(path)}; name the file that it was made from."
         )
     for revision, names in zip(revisions, apply(documents, decisions), strict=True):
-        for place in revision.document.places():
-            added = decisions.nodes.get(place.entry.cause) if place.entry.is_ours else None
-            if added and place.entry.is_subject and added.text == place.subject:
-                revision.document.know_as(place.subject, added.key)
+        for spot in revision.document.spots():
+            added = decisions.nodes.get(spot.entry.cause) if spot.entry.is_ours else None
+            if added and spot.entry.is_subject and added.text == spot.subject:
+                revision.document.know_as(spot.subject, added.key)
         revision.finish(names)
     return revisions
 
@@ -210,8 +210,8 @@ def _ids(revisions: list[_Revision]) -> frozenset[str]:
     return frozenset(key for each in revisions for key in each.ids)
 
 
-def _is_theirs(place: Place) -> bool:
-    return not place.entry.is_ours and (place.entry.is_subject or bool(place.entry.word("text")))
+def _is_theirs(spot: Spot) -> bool:
+    return not spot.entry.is_ours and (spot.entry.is_subject or bool(spot.entry.word("text")))
 
 
 def _report(path: Path, revisions: list[_Revision]) -> WriteBack:
