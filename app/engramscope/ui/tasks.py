@@ -64,19 +64,19 @@ class Tasks(QObject):
         super().__init__(parent)
         self._courier = _courier()
         self._reads: dict[str, Task] = {}
-        self._writes: deque[Task] = deque()
+        self._queue: deque[Task] = deque()
 
     @property
     def is_idle(self) -> bool:
-        return not self._reads and not self._writes
+        return not self._reads and not self._queue
 
     @property
     def is_writing(self) -> bool:
-        return any(task.writes for task in self._writes)
+        return any(task.writes for task in self._queue)
 
     @property
     def shown(self) -> Task | None:
-        return next((task for task in (*self._writes, *self._reads.values()) if task.stage), None)
+        return next((task for task in (*self._queue, *self._reads.values()) if task.stage), None)
 
     def is_reading(self, name: str) -> bool:
         return name in self._reads
@@ -115,7 +115,7 @@ class Tasks(QObject):
         failed: Failed | None = None,
         stage: str = "",
     ) -> Task:
-        return self._queue(Task(work, done, failed or self.failed.emit, stage, writes=True))
+        return self._enqueue(Task(work, done, failed or self.failed.emit, stage, writes=True))
 
     def read_in_turn(
         self,
@@ -125,7 +125,7 @@ class Tasks(QObject):
         stage: str = "",
     ) -> Task:
         """Queues a read with the writes, so that neither overtakes the other. `cancel_all` drops it."""
-        return self._queue(Task(work, done, failed or self.failed.emit, stage))
+        return self._enqueue(Task(work, done, failed or self.failed.emit, stage))
 
     def post(self, call: Callable[[], None]) -> None:
         """Schedules a call on the UI thread. It is safe to use from any thread."""
@@ -148,16 +148,16 @@ class Tasks(QObject):
         """Drops every read, and asks every write to stop."""
         for name in list(self._reads):
             self.drop(name)
-        for task in self._writes:
+        for task in self._queue:
             task.cancelled = True
-        if self._writes:
-            running, self._writes = self._writes[0], deque(task for task in self._writes if task.writes)
-            if self._writes and not running.writes:
-                self._start(self._writes[0])
+        if self._queue:
+            running, self._queue = self._queue[0], deque(task for task in self._queue if task.writes)
+            if self._queue and not running.writes:
+                self._start(self._queue[0])
 
-    def _queue(self, task: Task) -> Task:
-        self._writes.append(task)
-        if len(self._writes) == 1:
+    def _enqueue(self, task: Task) -> Task:
+        self._queue.append(task)
+        if len(self._queue) == 1:
             self._start(task)
         return task
 
@@ -191,10 +191,10 @@ class Tasks(QObject):
     def _finish(self, task: Task, outcome: Callable[[], None]) -> None:
         if self._reads.get(task.name) is task:
             del self._reads[task.name]
-        elif task in self._writes:
-            self._writes.popleft()
-            if self._writes:
-                self._start(self._writes[0])
+        elif task in self._queue:
+            self._queue.popleft()
+            if self._queue:
+                self._start(self._queue[0])
         else:
             return
         try:

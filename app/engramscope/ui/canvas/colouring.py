@@ -20,8 +20,8 @@ _VARIANTS = _GRADES * _GRADES
 # These colours stay distinct under common kinds of colour blindness. Shapes tell the families apart.
 _CATEGORIES = ("#2f6fc4", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8a6fd1", "#c9c13a")
 _NEUTRAL = grade_colour(6)
-Key = list[tuple[str, str]]
-"""A colour key lists each category's name and colour for the legend."""
+Swatches = list[tuple[str, str]]
+"""The legend lists these pairs of a category's name and its colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,14 +29,14 @@ class Colouring:
     marks: dict[int, Mark]
     codes: NDArray[np.uint16]
     """A node's mark is `marks[codes[row]]`."""
-    key: Key
+    swatches: Swatches
 
 
 def colouring(rated: RatedGraph, aspect: str) -> Colouring:
     if aspect in CATEGORIES:
-        variants, key = CATEGORIES[aspect](rated.graph)
+        variants, swatches = CATEGORIES[aspect](rated.graph)
     else:
-        variants, key = (rated.ratings.letter * _GRADES + rated.ratings.digit).astype(np.uint8), []
+        variants, swatches = (rated.ratings.letter * _GRADES + rated.ratings.digit).astype(np.uint8), []
     nodes = rated.graph.nodes
     standing = standings(nodes.status, rated.graph.superseded)
     looks = nodes.family.astype(np.uint16) * len(Standing) + standing
@@ -45,24 +45,24 @@ def colouring(rated: RatedGraph, aspect: str) -> Colouring:
     for code in np.flatnonzero(np.bincount(codes)).tolist():
         look, variant = divmod(code, _VARIANTS)
         family, stands = Family(look // len(Standing)), Standing(look % len(Standing))
-        if key:
-            marks[code] = Mark(family, key[variant][1], None, stands)
+        if swatches:
+            marks[code] = Mark(family, swatches[variant][1], None, stands)
         else:
             marks[code] = rating_mark(family, *divmod(variant, _GRADES), stands)
-    return Colouring(marks, codes, key)
+    return Colouring(marks, codes, swatches)
 
 
-def _by_kind(graph: Graph) -> tuple[Codes, Key]:
+def _by_kind(graph: Graph) -> tuple[Codes, Swatches]:
     colours = (*_CATEGORIES, "#7d8896", "#b0876a", "#5f9ea0", _NEUTRAL)
     return graph.nodes.kind, [(kind_word(kind), colours[kind]) for kind in Kind]
 
 
-def _by_status(graph: Graph) -> tuple[Codes, Key]:
+def _by_status(graph: Graph) -> tuple[Codes, Swatches]:
     colours = (_NEUTRAL, grade_colour(1), grade_colour(4), grade_colour(5), "#8a6fd1")
     return graph.nodes.status, [(status.word or "no status", colours[status]) for status in Status]
 
 
-def _by_agent(graph: Graph) -> tuple[Codes, Key]:
+def _by_agent(graph: Graph) -> tuple[Codes, Swatches]:
     """Gives the busiest agents a colour each. A claim takes the agent of one of its sources."""
     counts = Counter(filter(None, graph.nodes.agent.tolist()))
     busiest = [agent for agent, _ in counts.most_common(len(_CATEGORIES))]
@@ -74,7 +74,7 @@ def _by_agent(graph: Graph) -> tuple[Codes, Key]:
     return variants, [("other or none", _NEUTRAL), *zip(busiest, _CATEGORIES, strict=False)]
 
 
-CATEGORIES: dict[str, Callable[[Graph], tuple[Codes, Key]]] = {
+CATEGORIES: dict[str, Callable[[Graph], tuple[Codes, Swatches]]] = {
     "kind": _by_kind,
     "status": _by_status,
     "agent": _by_agent,

@@ -18,7 +18,7 @@ from engramscope.ui.widgets.marks import DETAILED_RADIUS
 MOST_DRAWN = 300
 """At most this many nodes or links are emphasised. More would slow each frame and show nothing new."""
 MOST_LABELLED = 120
-FEW_LINKS = 60
+MOST_BOLD_LINKS = 60
 """Above this count, links are drawn thin and pale so that they do not hide the nodes that they lead to."""
 VEIL_OPACITY = 0.5
 
@@ -74,7 +74,7 @@ class Emphasis:
         for stroke in Stroke:
             colour = QColor(stronger.get(stroke) or stroke.colour(colours))
             links = self.trail[scene.strokes[self.trail] == stroke.value]
-            if len(self.trail) <= FEW_LINKS:
+            if len(self.trail) <= MOST_BOLD_LINKS:
                 width = stroke.width_at(viewport.radius, 0, 1) + 0.6
                 paint_links(painter, scene, viewport, links, stroke, colour, width, DETAILED_RADIUS)
             else:

@@ -24,8 +24,8 @@ from engramscope.ui.canvas.lettering import (
     LINE_HEIGHT,
     PAD_X,
     PAD_Y,
-    Label,
     Look,
+    PlacedLabel,
     name_look,
     tag_width,
     text_width,
@@ -46,7 +46,7 @@ NAME_ROOM = 16
 NAME_SPACING = 22
 """A name that lies on nodes keeps this many pixels free of other names, so that the nodes still show."""
 _NAME_GAP = 7
-MOST_INK = 0.36
+MOST_COVERED = 0.36
 """Bubbles may cover at most this share of the canvas."""
 
 _SHAPES = ((184, 4), (132, 5), (104, 6), (300, 2))
@@ -67,7 +67,7 @@ Spots = NDArray[np.void]
 
 
 class Labelling(NamedTuple):
-    labels: list[Label]
+    labels: list[PlacedLabel]
     caption: str = ""
     """The caption states the rating or opening name that the labels leave out."""
 
@@ -102,18 +102,18 @@ def place_labels(scene: Scene, viewport: Viewport, nodes: Rows, urgent: Sequence
 
 
 def carried_along(
-    labels: Sequence[Label], scene: Scene, placed_in: Viewport, viewport: Viewport
-) -> list[Label]:
+    labels: Sequence[PlacedLabel], scene: Scene, placed_in: Viewport, viewport: Viewport
+) -> list[PlacedLabel]:
     """Moves the labels with their nodes, and drops any that would now overlap a more important one."""
     positions = scene.positions[[label.node for label in labels]]
     shifts = np.rint(viewport.to_screen(positions) - placed_in.to_screen(positions)).tolist()
-    moved: list[Label] = []
+    moved: list[PlacedLabel] = []
     taken = QRegion()
     for label, (x, y) in zip(labels, shifts, strict=True):
         box = label.box.translated(x, y)
         if scene.drawn[label.node] and not taken.intersects(area := box.toRect()):
             taken += area
-            moved.append(Label(label.node, box, label.look))
+            moved.append(PlacedLabel(label.node, box, label.look))
     return moved
 
 
@@ -176,8 +176,8 @@ class _LabelFitter:
         self._grid = _NodeGrid(viewport, *self._obstacles(nodes)) if len(nodes) <= CROWDED else None
         self._taken: list[QRectF] = []
         self._over_nodes: list[QRectF] = []
-        self._ink = MOST_INK * viewport.width * viewport.height
-        self.labels: dict[int, Label] = {}
+        self._area_left = MOST_COVERED * viewport.width * viewport.height
+        self.labels: dict[int, PlacedLabel] = {}
         self.leaves_out = False
         """This is True once a label leaves out something that the caption must state."""
 
@@ -243,7 +243,7 @@ class _LabelFitter:
     ) -> None:
         """Places each bubble on the shortest tail that reaches free space, in the best shape that fits."""
         rows = [row for row in rows if row not in self.labels]
-        if not rows or self._ink < 0:
+        if not rows or self._area_left < 0:
             return
         words = [label_text(self._scene.rated, row, shared) for row in rows]
         # The sizes are generous estimates, since wrapping text is slow.
@@ -251,7 +251,7 @@ class _LabelFitter:
         spots = self._spots(rows, sizes, tails, may_cover=is_urgent and self._is_afar)
         for box in self._taken:
             spots = spots[~_meets(spots, box)]
-        while len(spots) and self._ink > 0:
+        while len(spots) and self._area_left > 0:
             spot = spots[0]
             row, size = rows[spot["place"]], sizes[spot["place"], spot["shape"]].tolist()
             look = self._look(row, words[spot["place"]], size, is_urgent=is_urgent)
@@ -261,7 +261,7 @@ class _LabelFitter:
             tail = QRectF(QPointF(*spot["tip"]), QPointF(*spot["root"])).normalized().adjusted(-1, -1, 1, 1)
             self._keep(row, box, look._replace(tip=(x, y)))
             self._taken.append(tail)
-            self._ink -= look.width * look.height
+            self._area_left -= look.width * look.height
             self.leaves_out |= any(shared) and bool(self._scene.rated.ratings.digit[row])
             spots = spots[(spots["place"] != spot["place"]) & ~_meets(spots, box) & ~_meets(spots, tail)]
 
@@ -318,7 +318,7 @@ class _LabelFitter:
         return Look(width, height, words.tag, lines, None, is_urgent=is_urgent, is_quiet=is_quiet)
 
     def _keep(self, row: int, box: QRectF, look: Look) -> None:
-        self.labels[row] = Label(row, box, look)
+        self.labels[row] = PlacedLabel(row, box, look)
         self._taken.append(box)
 
 

@@ -79,7 +79,7 @@ class Legend(QWidget):
         used = {mark.fill for mark in colouring.marks.values()}
         swatches = [
             LegendItem(Mark(Family.CLAIM, colour), one_line(name, 20))
-            for name, colour in colouring.key
+            for name, colour in colouring.swatches
             if colour in used
         ]
         self._boxes, left = [], 0.0

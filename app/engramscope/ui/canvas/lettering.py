@@ -45,7 +45,7 @@ class Look(NamedTuple):
         return self.tip is None
 
 
-class Label(NamedTuple):
+class PlacedLabel(NamedTuple):
     node: int
     box: QRectF
     look: Look
@@ -84,7 +84,9 @@ def wrapped(tag: str, text: str, width: int, most_lines: int) -> tuple[tuple[str
     return tuple(lines), min(width, widest) + 2 * PAD_X, len(lines) * LINE_HEIGHT + 2 * PAD_Y
 
 
-def paint_labels(painter: QPainter, labels: Sequence[Label], colours: Theme, *, exact: bool = False) -> None:
+def paint_labels(
+    painter: QPainter, labels: Sequence[PlacedLabel], colours: Theme, *, exact: bool = False
+) -> None:
     """Paints labels from cached images, since shaping text is slow. With `exact`, it paints real text."""
     ratio = painter.device().devicePixelRatioF()
     for _, box, look in labels:

@@ -19,7 +19,7 @@ from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.camera import Camera
 from engramscope.ui.canvas.emphasis import Emphasis
 from engramscope.ui.canvas.labels import Labelling, carried_along, place_labels
-from engramscope.ui.canvas.lettering import Label, paint_caption, paint_labels
+from engramscope.ui.canvas.lettering import PlacedLabel, paint_caption, paint_labels
 from engramscope.ui.canvas.scene import Scene, Viewport
 from engramscope.ui.canvas.vector import Frame, paint_graph, paint_nodes, painted
 from engramscope.ui.tasks import IMAGE_TASK, Tasks
@@ -47,7 +47,7 @@ class Picture(pg.GraphicsObject):  # type: ignore[misc]
         self.is_sharp = True
         """This is False if the last paint used an image of an older scene or viewport, or had none yet."""
         self.hovered: int | None = None
-        self.labels: list[Label] = []
+        self.labels: list[PlacedLabel] = []
 
     def boundingRect(self) -> QRectF:
         return QRectF(-1e6, -1e6, 2e6, 2e6)
