@@ -48,4 +48,4 @@ class Preview:
         if not self.restatements:
             return None
         named = [f"the {each.kind} {quoted(each.text, 40)}" for each in self.restatements]
-        return f"The agent can still read the withheld words in {listed(named, most=3)}."
+        return f"The agent can still read the forgotten words in {listed(named, most=3)}."
