@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import QLineEdit
 from shiboken6 import isValid
 
 from engramscope.analysis.rated import RatedGraph
@@ -26,6 +26,7 @@ from engramscope.operations.erase import (
 )
 from engramscope.review.checks.secrets import secrets_of
 from engramscope.ui.commands import Command
+from engramscope.ui.correcting.leftovers import PassageBox
 from engramscope.ui.shell.workbench import Workbench
 from engramscope.ui.widgets.activity import Activity
 from engramscope.ui.widgets.basics import button, checkbox, label, named, notice, paragraph, row, say
@@ -73,8 +74,7 @@ class EraseDialog(WritingDialog):
         self.text = named(QLineEdit(placeholderText="A text to erase wherever it stands"), "Text to erase")
         self.summary, self.places = notice("strong"), LineList("Places", role="boxed")
         self.hint = label("As it will read. Edit it if it says the same in other words.", "muted")
-        self.passage = named(QPlainTextEdit(tabChangesFocus=True), "The passage as it will read")
-        self.passage.setFixedHeight(self.passage.fontMetrics().height() * 4 + 16)
+        self.passage = named(PassageBox(), "The passage as it will read")
         self.reason = named(QLineEdit(placeholderText="Why, for the receipt"), "Reason")
         self.confirmation = named(
             QLineEdit(placeholderText=f"Type {CONFIRMATION} to confirm"), "Confirmation"
@@ -155,7 +155,7 @@ class EraseDialog(WritingDialog):
 
     def _take_edit(self) -> None:
         if place := self._chosen():
-            self._edits[place.text] = self.passage.document().toRawText().replace("\u2029", "\n")
+            self._edits[place.text] = self.passage.exact_text()
             self._forget_preview()
 
     def _update_button(self) -> None:

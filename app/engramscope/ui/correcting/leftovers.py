@@ -14,6 +14,16 @@ Edits = list[tuple[Leftover, str]]
 _LINES = 4
 
 
+class PassageBox(QPlainTextEdit):
+    def __init__(self, placeholder: str = "") -> None:
+        super().__init__(tabChangesFocus=True, placeholderText=placeholder)
+        self.setFixedHeight(self.fontMetrics().height() * _LINES + 16)
+
+    def exact_text(self) -> str:
+        """Returns the text with its no-break spaces, which `toPlainText` would turn into plain ones."""
+        return self.document().toRawText().replace("\u2029", "\n")
+
+
 class LeftoverEditor(QWidget):
     """Shows one passage at a time, since a claim may have dozens. No passage changes unless it is edited."""
 
@@ -25,8 +35,7 @@ class LeftoverEditor(QWidget):
         self._edits: dict[str, tuple[Leftover, str]] = {}
         self.choice = Dropdown("Passage")
         self.choice.setSizeAdjustPolicy(Dropdown.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.text = named(QPlainTextEdit(tabChangesFocus=True, placeholderText="Blanked."), "Its text")
-        self.text.setFixedHeight(self.text.fontMetrics().height() * _LINES + 16)
+        self.text = named(PassageBox("Blanked."), "Its text")
         self.place = label(role="muted")
         self.blank_button = button("Blank it", self.text.clear, "link")
         self.reset_button = button("Leave as it was", self._reset, "link")
@@ -66,9 +75,7 @@ class LeftoverEditor(QWidget):
         self.reset_button.setEnabled(leftover.passage in self._edits)
 
     def _take_edit(self) -> None:
-        leftover = self._leftovers[self.choice.currentIndex()]
-        # toPlainText would turn no-break spaces into plain ones, in text that the analyst has not touched.
-        text = self.text.document().toRawText().replace("\u2029", "\n")
+        leftover, text = self._leftovers[self.choice.currentIndex()], self.text.exact_text()
         self._edits[leftover.passage] = self._edits.get(leftover.passage, (leftover,))[0], text
         if text == leftover.text:
             del self._edits[leftover.passage]
