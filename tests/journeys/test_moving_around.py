@@ -101,6 +101,7 @@ def test_the_picture_is_saved_as_png_or_svg(in_demo, tmp_path):
     assert image.size() == analyst.bench.canvas.viewport().size() * 2
     assert len({image.pixel(x, y) for x in range(0, image.width(), 9) for y in range(0, 900, 9)}) > 20
     assert "Mute freezer" in "".join(ElementTree.parse(tmp_path / "graph.svg").getroot().itertext())
+    assert (tmp_path / "graph.svg").read_text("utf-8").count("<image") == 0
 
     save_picture(analyst.bench, tmp_path / "graph.png" / "inside.png")
     analyst.settle()

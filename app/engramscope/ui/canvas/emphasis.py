@@ -64,7 +64,7 @@ class Emphasis:
         found: list[int] = self._in_sight(self.members, viewport)[:MOST_LABELLED].tolist()
         return found
 
-    def paint(self, painter: QPainter, viewport: Viewport) -> None:
+    def paint(self, painter: QPainter, viewport: Viewport, *, exact: bool) -> None:
         scene, colours = self.scene, self.scene.colours
         if len(self.members):
             painter.fillRect(0, 0, viewport.width, viewport.height, faded(colours.canvas, VEIL_OPACITY))
@@ -82,7 +82,7 @@ class Emphasis:
                 paint_links(painter, scene, viewport, links, stroke, colour, 1)
         self.ring(painter, viewport, self.changing, colours.warning)
         self.ring(painter, viewport, self.selected, colours.accent)
-        paint_nodes(painter, scene, viewport, self._in_sight(self.members, viewport))
+        paint_nodes(painter, scene, viewport, self._in_sight(self.members, viewport), exact=exact)
         painter.setPen(QPen(QColor(colours.text), 4, c=Qt.PenCapStyle.RoundCap))
         for x, y in viewport.to_screen(scene.positions[self._in_sight(self.pinned, viewport)]).tolist():
             painter.drawPoint(QPointF(x - viewport.radius, y - viewport.radius))

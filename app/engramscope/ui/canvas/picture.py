@@ -170,7 +170,7 @@ def _paint_over(
         # Named nodes are drawn larger, or a name would seem to belong to nothing.
         named = np.array([label.node for label in labels if label.look.is_name], np.intp)
         paint_nodes(painter, scene, viewport, named, radius=DETAILED_RADIUS, exact=exact)
-    emphasis.paint(painter, viewport)
+    emphasis.paint(painter, viewport, exact=exact)
     paint_labels(painter, [label for label in labels if label.look.is_urgent], scene.colours, exact=exact)
     if labelling.caption:
         paint_caption(painter, labelling.caption, viewport.width, scene.colours)
