@@ -4,7 +4,7 @@ import pytest
 
 from engramscope.memory.times import now
 from engramscope.ui.session import external_changes
-from tests.support.correcting import do
+from tests.support.correcting import do, request
 from tests.support.engines import engine_sets, key_of, native, opened
 from tests.support.sketch import Sketch
 
@@ -67,10 +67,13 @@ def test_one_key_settles_a_claim_that_has_come_back(case_file, analyst, key, sta
 
 
 def test_a_colleagues_correction_shows_by_itself(case_file, analyst):
-    news = with_a_retraction(case_file, analyst)
-    colleague = case_file.open()
+    colleague = Sketch().source("rumour").claim("bell").into(case_file)
     colleague.author = "colleague"
+    analyst.open(case_file)
+    session, news = analyst.bench.session, analyst.bench.status.news
     do(colleague, "rate_source", "rumour", reliability="E")
+    # The analyst's first step, written before the next poll, must not hide the colleague's.
+    session.commit(session.workspace.preview([request("contest", "bell")]), lambda _: None)
     analyst.wait(lambda: analyst.grade("rumour") == "E")
     assert analyst.read(news) == "1 step by others"
 

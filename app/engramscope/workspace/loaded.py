@@ -72,7 +72,8 @@ class LoadedGraph:
         """This is None unless `rated` is only part of the database."""
         self.reads_other_texts = False
         """Set this to load `rated.other_texts`, which only searching and the list of secrets need."""
-        self._last: Entry | None = None
+        self.last_entry: Entry | None = None
+        """This was the journal's last entry when the graph was loaded."""
         self._own_steps: set[int] = set()
 
     @property
@@ -88,7 +89,7 @@ class LoadedGraph:
         with self._store.reading() as reader:
             last, graph = last_entry(reader), load_graph(reader, progress)
         self._rated, self.coverage = self._rate(graph, progress, is_all=True), None
-        self._last, self._own_steps = last, set()
+        self.last_entry, self._own_steps = last, set()
         return self._rated
 
     def is_too_large(self) -> bool:
@@ -99,10 +100,10 @@ class LoadedGraph:
     def load_part(self, choice: large.Choice, progress: Progress = silent) -> RatedGraph:
         """Loads the chosen nodes, and all that they are rated from."""
         with self._store.reading() as reader:
-            total, chosen = reader.count()[0], choice(reader, progress)
+            last, total, chosen = last_entry(reader), reader.count()[0], choice(reader, progress)
             graph = subgraph.read_part(reader, chosen.handles, progress=progress).graph()
         self._rated = self._rate(graph, progress, is_all=False)
-        self.coverage = Coverage(total, chosen.shortfall)
+        self.coverage, self.last_entry = Coverage(total, chosen.shortfall), last
         return self._rated
 
     def refresh(self, progress: Progress = silent) -> RatedGraph:
@@ -136,7 +137,7 @@ class LoadedGraph:
         if rated and self.coverage:
             return rated.graph
         with self._store.reading() as reader:
-            if rated and not changes_since(reader, self._last).outdate(rated.graph.size, self._own_steps):
+            if rated and not changes_since(reader, self.last_entry).outdate(rated.graph.size, self._own_steps):
                 return rated.graph
             return load_graph(reader, progress, names)
 

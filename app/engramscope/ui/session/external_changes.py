@@ -2,11 +2,10 @@
 
 import time
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.errors import UserError
-from engramscope.memory.journal import Entry
 from engramscope.memory.progress import Progress
 from engramscope.memory.vocabulary import Family
 from engramscope.ui.session.session import Session
@@ -39,7 +38,7 @@ class ExternalChanges(QObject):
         """The store has gained this many nodes that await a refresh. None means that no refresh is due."""
         self.to_enforce = ""
         """This summary says what enforcing the corrections would change. It is empty if nothing would."""
-        self._last: Entry | None = None
+        self._last = self._workspace.loaded.last_entry
         self._own_steps: set[int] = set()
         self._refreshed_at_size: tuple[int, int] | None = None
         self._undone: set[str] = set()
@@ -48,7 +47,6 @@ class ExternalChanges(QObject):
         self._looks = Tasks(self)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.look)
-        session.journal_changed.connect(self._mark_journal_as_seen, Qt.ConnectionType.SingleShotConnection)
         session.committed.connect(self._note_own_step)
         session.refreshed.connect(self._note_new_nodes)
         self._timer.start(LOOK_MILLISECONDS)
@@ -59,9 +57,7 @@ class ExternalChanges(QObject):
 
     def look(self) -> None:
         self._began, rated, last = time.monotonic(), self._state.today, self._last
-        session = self._session
-        # Until the journal has been read, its old steps would be taken for a colleague's.
-        if not session.has_read_journal or session.watch.obstacle or session.tasks.is_writing:
+        if self._session.watch.obstacle or self._session.tasks.is_writing:
             self._schedule_look()
             return
 
@@ -95,17 +91,15 @@ class ExternalChanges(QObject):
         if not is_edited and (is_same_size or found.size == self._refreshed_at_size):
             self._schedule_look()
         elif not found.is_rewritten and (coverage or len(rated.graph) > MOST_REFRESHED_UNASKED):
-            self.waiting = max(0, more)
-            self.changed.emit()
-            self._schedule_look()
+            self._offer_refresh(more)
         else:
             self._refreshed_at_size = found.size
-            self._session.catch_up(lambda new, gone: self._schedule_look(), self._schedule_look)
+            self._session.catch_up(lambda new, gone: self._schedule_look(), lambda _: self._offer_refresh(more))
 
-    def _mark_journal_as_seen(self) -> None:
-        """Keeps the entries that were in the journal at the start from being reported as news."""
-        seen = filter(None, [self._last, *self._session.journal.entries])
-        self._last = max(seen, key=lambda entry: entry.sequence, default=None)
+    def _offer_refresh(self, more: int) -> None:
+        self.waiting = max(0, more)
+        self.changed.emit()
+        self._schedule_look()
 
     def _note_own_step(self, receipt: Receipt) -> None:
         self._own_steps.add(receipt.entry.sequence)

@@ -56,7 +56,6 @@ class Session(QObject):
         self.watch.recovered.connect(lambda: self.refresh("Reconnected"))
         self.scan = BackgroundScan(self.workspace.store.address, self.state, self.tasks)
         self.journal = Journal()
-        self.has_read_journal = False
         self.last_visit = LastVisit(self.workspace, self.settings, opened.layout.gone)
         self._known_at = time.time()
 
@@ -186,7 +185,6 @@ class Session(QObject):
         self.tasks.read("journal", lambda _: self.workspace.journal(), self._set_journal)
 
     def _set_journal(self, journal: Journal) -> None:
-        self.has_read_journal = True
         if journal.entries != self.journal.entries:
             self.journal = journal
             self.journal_changed.emit()
