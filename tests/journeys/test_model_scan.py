@@ -5,7 +5,7 @@ from engramscope.workspace.model_scan.batches import Room
 from engramscope.workspace.model_scan.scan import ModelScan
 from engramscope.workspace.model_scan.task import Report
 from tests.support.model_server import SILENCE
-from tests.support.projects import PLAN_IS_DONE, project
+from tests.support.projects import PLAN_IS_DONE, finding, project
 
 
 def test_a_scan_is_announced_can_be_stopped_and_fills_the_lists(case_file, analyst, model_server):
@@ -35,8 +35,15 @@ def test_an_agents_findings_appear_while_the_window_is_open(case_file, analyst):
     workspace = project().into(case_file)
     analyst.open(case_file)
     scan = ModelScan(workspace.store, workspace.load(), "scout")
-    scan.take(scan.batches(Room(9000, 100))[0], Report(findings=[PLAN_IS_DONE]))
+    changes = [finding("outdated", [line], by=[4], reason=f"Task {line} is done.") for line in (1, 2)]
+    scan.take(scan.batches(Room(9000, 100))[0], Report(findings=changes))
     analyst.wait(lambda: any(each.found_by == "scout" for each in analyst.bench.session.scan.findings))
     analyst.click_line(analyst.bench.inspector.overview.subjects, "Plan")
     lines = analyst.lines(analyst.bench.subjects.page.claims)
     assert any("Dig the footings | Possible change" in line for line in lines), lines
+
+    # The two changes are one item, which keeps its question when its view is left and shown again.
+    analyst.command("review changes")
+    analyst.press("V", "D")
+    assert len(analyst.state.selection) == 3
+    assert "Did it change?" in analyst.read(analyst.bench.disputes)

@@ -132,11 +132,7 @@ class ChangedValues(ScanCheck):
     question, expected = "Did it change?", CHANGED
 
     def find(self, memory: UnderReview) -> list[Finding]:
-        """Joins into one item the changes that have the same finder and the same later claims."""
-        groups: dict[tuple[str, ...], list[Finding]] = {}
-        for each in super().find(memory):
-            groups.setdefault((each.found_by, *each.later), []).append(each)
-        return list(map(_as_one, groups.values()))
+        return grouped_changes(super().find(memory))
 
     def weigh_finding(self, rated: RatedGraph, rows: Rows, finding: Finding, similar: Similar) -> Weighing:
         left = still_open(rated.graph, [finding])
@@ -206,6 +202,15 @@ class DatedClaims(ScanCheck):
             NEITHER: retraction(weighing, "It was never true"),
             STANDS: dismissal(weighing, self.kind.value, "Still true"),
         }
+
+
+def grouped_changes(findings: Sequence[Finding]) -> list[Finding]:
+    """Joins the changes that have the same finder and the same later claims, and leaves out other kinds."""
+    groups: dict[tuple[str, ...], list[Finding]] = {}
+    for each in findings:
+        if each.kind is FindingKind.CHANGE:
+            groups.setdefault((each.found_by, *each.later), []).append(each)
+    return list(map(_as_one, groups.values()))
 
 
 def _as_one(changes: list[Finding]) -> Finding:

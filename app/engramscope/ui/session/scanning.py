@@ -16,6 +16,7 @@ from engramscope.analysis.scanned import scannable
 from engramscope.findings.finding import Finding
 from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
+from engramscope.review.checks.scan import grouped_changes
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.tasks import Task, Tasks
 from engramscope.workspace.meaning import Meaning, is_installed, needs_download
@@ -131,7 +132,8 @@ class BackgroundScan(QObject):
 
     def _show(self, findings: list[Finding]) -> None:
         self.findings = [finding for finding in findings if finding.is_worthwhile]
-        self._by_claims = {frozenset(finding.ids): finding for finding in reversed(self.findings)}
+        with_groups = [*self.findings, *grouped_changes(self.findings)]
+        self._by_claims = {frozenset(finding.ids): finding for finding in reversed(with_groups)}
         self.changed.emit()
 
     def _finish(self, findings: list[Finding]) -> None:
