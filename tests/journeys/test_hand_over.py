@@ -4,6 +4,8 @@ import csv
 
 from PySide6.QtWidgets import QFileDialog
 
+from engramscope.ui.exporting.commands import save_report
+
 
 def save_as(analyst, path):
     assert isinstance(analyst.dialog, QFileDialog)
@@ -46,3 +48,19 @@ def test_the_table_is_exported_as_it_is_filtered_and_sorted(in_demo, tmp_path):
     on_screen = in_demo.state.graph.keys(table.listing.nodes)
     assert saved == [key for key in on_screen if key.startswith("claim-")] != sorted(saved)
     assert "conclusion" in in_demo.bench.toast.message.text()
+
+    # Closing waits for every file that is still being saved.
+    (tmp_path / "claims.csv").unlink()
+    in_demo.bench.history.export(tmp_path / "history.csv")
+    assert in_demo.bench.session.tasks.is_writing
+    in_demo.settle()
+    for command in ("export_table", "snapshot"):
+        in_demo.bench.commands.run(command)
+        in_demo.dialog.setDirectory(str(tmp_path))
+        in_demo.dialog.accept()
+        assert in_demo.bench.session.tasks.is_writing
+    save_report(in_demo.bench, tmp_path / "audit.html", None, include_withheld=False)
+    in_demo.window.close()
+    in_demo.wait(in_demo.window.isHidden)
+    names = {path.name for path in tmp_path.glob("*.*")}
+    assert names == {"snapshot.engram", "claims.csv", "audit.html", "history.csv"}

@@ -55,8 +55,7 @@ def test_a_fan_of_thousands_is_folded_and_a_cycle_is_closed(analyst, tmp_path):
     analyst.window.open(sketch.write(tmp_path))
     analyst.wait(lambda: analyst.bench)
     # The diagram needs no layout, so the test does not wait for one.
-    analyst.bench.session.tasks.cancel_all()
-    analyst.bench.session.arrangement.stop()
+    analyst.bench.session.tasks.drop_all()
     analyst.state.select(["hub"])
     assert analyst.window.isActiveWindow(), "A widget with no parent was shown"
     analyst.press("P")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from engramscope.memory.errors import Cancelled
 from engramscope.ui.saving.commands import Saving
 from tests.support.memory_files import as_lines, entity
 
@@ -53,10 +54,16 @@ def test_a_correction_is_counted_saved_lost_and_saved_on_closing(analyst, file):
     analyst.click(analyst.bench.part(Saving).show_button)
     assert [analyst.state.graph.text(row) for row in analyst.state.selected_rows] == ["Ann: Has a cat"]
 
+    session, heard = analyst.bench.session, []
+    session.arrangement.lay_out()
+    session.tasks.write(lambda _: None, lambda _: None)
+    session.catch_up(lambda new, gone: None, heard.append)
     analyst.window.close()
+    analyst.wait(lambda: analyst.dialog)
     analyst.settle()
     analyst.click_button(analyst.dialog, "Cancel")
     assert analyst.bench
+    assert (session.arrangement.is_arranging, [type(each) for each in heard]) == (False, [Cancelled])
     analyst.press("Ctrl+W")
     analyst.click_button(analyst.dialog, "Save")
     assert (analyst.bench, file.read_text("utf-8")) == (None, stale.replace(',"Has a cat"', ""))

@@ -7,10 +7,10 @@ import ctypes
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -50,6 +50,8 @@ class Task:
     """The progress bar shows this text. A task with an empty stage gets no progress bar."""
     name: str = ""
     writes: bool = False
+    saves_file: bool = False
+    """Closing lets a write that saves a file finish, and stops any other."""
     fraction: float | None = None
     cancelled: bool = False
     reported_at: float = 0
@@ -64,19 +66,23 @@ class Tasks(QObject):
         super().__init__(parent)
         self._courier = _courier()
         self._reads: dict[str, Task] = {}
-        self._queue: deque[Task] = deque()
+        self._queue: list[Task] = []
+
+    @property
+    def _tasks(self) -> list[Task]:
+        return [*self._queue, *self._reads.values()]
 
     @property
     def is_idle(self) -> bool:
-        return not self._reads and not self._queue
+        return not self._tasks
 
     @property
     def is_writing(self) -> bool:
-        return any(task.writes for task in self._queue)
+        return any(task.writes for task in self._tasks)
 
     @property
     def shown(self) -> Task | None:
-        return next((task for task in (*self._queue, *self._reads.values()) if task.stage), None)
+        return next((task for task in self._tasks if task.stage), None)
 
     def is_reading(self, name: str) -> bool:
         return name in self._reads
@@ -124,8 +130,13 @@ class Tasks(QObject):
         failed: Failed | None = None,
         stage: str = "",
     ) -> Task:
-        """Queues a read with the writes, so that neither overtakes the other. `cancel_all` drops it."""
+        """Queues a read with the writes, so that neither overtakes the other."""
         return self._enqueue(Task(work, done, failed or self.failed.emit, stage))
+
+    def save(self, path: Path, work: Callable[[Progress], T], done: Callable[[T], None], stage: str) -> None:
+        """Saves a file. Like a read, this holds up no correction, but closing waits for it."""
+        task = self.read(str(path), work, done, stage=stage)
+        task.writes = task.saves_file = True
 
     def post(self, call: Callable[[], None]) -> None:
         """Schedules a call on the UI thread. It is safe to use from any thread."""
@@ -144,16 +155,21 @@ class Tasks(QObject):
             self.drop(task.name)
             task.failed(Cancelled())
 
-    def cancel_all(self) -> None:
-        """Drops every read, and asks every write to stop."""
-        for name in list(self._reads):
-            self.drop(name)
-        for task in self._queue:
+    def cancel_writes(self, *, spare_files: bool) -> None:
+        """Asks the writes to stop. The reads queued with them end at once, since one of those may hang."""
+        # The last goes first, so that no task starts before it has been cancelled.
+        for task in reversed(self._tasks):
+            if task in self._queue and not task.writes:
+                task.cancelled = True
+                self._finish(task, partial(task.failed, Cancelled()))
+            elif task.writes and not (spare_files and task.saves_file):
+                self.cancel(task)
+
+    def drop_all(self) -> None:
+        """Stops every task without calling its callbacks. No write may be running."""
+        for task in self._tasks:
             task.cancelled = True
-        if self._queue:
-            running, self._queue = self._queue[0], deque(task for task in self._queue if task.writes)
-            if self._queue and not running.writes:
-                self._start(self._queue[0])
+        self._reads, self._queue = {}, []
 
     def _enqueue(self, task: Task) -> Task:
         self._queue.append(task)
@@ -192,8 +208,9 @@ class Tasks(QObject):
         if self._reads.get(task.name) is task:
             del self._reads[task.name]
         elif task in self._queue:
-            self._queue.popleft()
-            if self._queue:
+            was_running = task is self._queue[0]
+            self._queue.remove(task)
+            if was_running and self._queue:
                 self._start(self._queue[0])
         else:
             return

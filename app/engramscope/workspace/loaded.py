@@ -133,11 +133,11 @@ class LoadedGraph:
 
     def up_to_date(self, progress: Progress, names: Sequence[str] = NODE_PROPERTIES) -> Graph:
         """Returns the graph, read afresh if others have written. Nothing is kept, so any thread may call."""
-        rated = self._rated
+        rated, last = self._rated, self.last_entry
         if rated and self.coverage:
             return rated.graph
         with self._store.reading() as reader:
-            if rated and not changes_since(reader, self.last_entry).outdate(rated.graph.size, self._own_steps):
+            if rated and not changes_since(reader, last).outdate(rated.graph.size, self._own_steps):
                 return rated.graph
             return load_graph(reader, progress, names)
 

@@ -1,7 +1,6 @@
 """Measures and paints labels. A label is a name in bold, or a bubble whose tail points at its node."""
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -85,7 +84,7 @@ def wrapped(tag: str, text: str, width: int, most_lines: int) -> tuple[tuple[str
 
 
 def paint_labels(
-    painter: QPainter, labels: Sequence[PlacedLabel], colours: Theme, *, exact: bool = False
+    painter: QPainter, labels: list[PlacedLabel], colours: Theme, *, exact: bool
 ) -> None:
     """Paints labels from cached images, since shaping text is slow. With `exact`, it paints real text."""
     ratio = painter.device().devicePixelRatioF()

@@ -53,7 +53,7 @@ class ConnectionWatch(QObject):
     def stop(self) -> None:
         self._is_watching = False
         self._timer.stop()
-        self._pings.cancel_all()
+        self._pings.drop_all()
 
     def _follow_work(self) -> None:
         """Pings at once if other work has found that the server has gone, or that it is back."""

@@ -59,7 +59,7 @@ def _save_snapshot(bench: Workbench) -> None:
             )
 
         # The snapshot is queued as a write, so that no correction from this window lands halfway through it.
-        session.tasks.write(work, session.told.emit, stage="Saving a snapshot")
+        session.tasks.write(work, session.told.emit, stage="Saving a snapshot").saves_file = True
 
     choose_file_to_save(bench, "Save a snapshot", "snapshot.engram", ["Case files (*.engram)"], save)
 
@@ -141,4 +141,4 @@ def save_report(bench: Workbench, path: Path, since: float | None, *, include_wi
         offer = "Open", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))
         bench.toast.tell(f"The audit report is {path}.", offer)
 
-    session.tasks.read("report", work, tell, stage="Writing the report")
+    session.tasks.save(path, work, tell, "Writing the report")

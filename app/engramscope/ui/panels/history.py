@@ -49,7 +49,7 @@ class HistoryPanel(QWidget):
             write_whole(path, export_history(workspace, journal, form, progress).encode())
             return f"Saved {counted(len(journal.entries), 'entry', 'entries')} to {path}."
 
-        self._session.tasks.read("history export", work, self._session.told.emit, stage="Saving the history")
+        self._session.tasks.save(path, work, self._session.told.emit, "Saving the history")
 
     def _ask_where(self) -> None:
         kinds = ["CSV (*.csv)", "JSON Lines (*.jsonl)"]

@@ -45,7 +45,7 @@ class FileWatch(QObject):
 
     def stop(self) -> None:
         self._timer.stop()
-        self._polls.cancel_all()
+        self._polls.drop_all()
 
     def poll(self) -> None:
         def compare(signature: object) -> None:

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 from engramscope.analysis.provenance import shared_sources
 from engramscope.layout import arrange
 from engramscope.memory.columns import Rows
-from engramscope.memory.errors import UserError
 from engramscope.memory.graph import Graph
 from engramscope.memory.progress import Progress
 from engramscope.profile.layouts import Layout
@@ -28,14 +27,16 @@ class Arrangement(QObject):
         self._state = state
         self._tasks = tasks
         self._graph = state.graph
-        self._run = 0
-        self.is_arranging = False
         self.positions = remembered.positions
         """An unplaced node's position is NaN. The array is replaced, never changed in place."""
         self.pinned = remembered.pinned
         self._today = state.today.graph, self.positions
         """Today's graph and positions are kept here, so that showing an earlier day loses none of them."""
         state.graph_changed.connect(self._follow_graph)
+
+    @property
+    def is_arranging(self) -> bool:
+        return self._tasks.is_reading(LAYOUT_TASK)
 
     def start(self) -> None:
         """Places the nodes that have no saved position. If most have none, a fresh layout looks better."""
@@ -85,11 +86,9 @@ class Arrangement(QObject):
 
     def _arrange(self, known: Positions, *, is_fresh: bool) -> None:
         graph = self._graph
-        self._run += 1
-        self.is_arranging, run = True, self._run
 
         def show(positions: Positions) -> None:
-            if self.is_arranging and run == self._run:
+            if not task.cancelled:
                 self.positions = positions
                 self.moved.emit()
                 if is_fresh:
@@ -106,18 +105,7 @@ class Arrangement(QObject):
             pulling = ~shared_sources(graph)[end]
             return arrange(len(graph), start[pulling], end[pulling], known=known, report=report)
 
-        def finish(positions: Positions) -> None:
-            show(positions)
-            self.is_arranging = False
-
-        self._tasks.read(LAYOUT_TASK, work, finish, self._give_up, STAGE)
-
-    def stop(self) -> None:
-        self.is_arranging = False
-
-    def _give_up(self, error: UserError) -> None:
-        self.stop()
-        self.moved.emit()
+        task = self._tasks.read(LAYOUT_TASK, work, show, lambda _: self.moved.emit(), STAGE)
 
 
 def _carried_over(old: Graph, positions: Positions, new: Graph) -> Positions:

@@ -53,7 +53,7 @@ class ExternalChanges(QObject):
 
     def stop(self) -> None:
         self._timer.timeout.disconnect()
-        self._looks.cancel_all()
+        self._looks.drop_all()
 
     def look(self) -> None:
         self._began, rated, last = time.monotonic(), self._state.today, self._last
@@ -94,7 +94,7 @@ class ExternalChanges(QObject):
             self._offer_refresh(more)
         else:
             self._refreshed_at_size = found.size
-            self._session.catch_up(lambda new, gone: self._schedule_look(), lambda _: self._offer_refresh(more))
+            self._session.catch_up(lambda *_: self._schedule_look(), lambda _: self._offer_refresh(more))
 
     def _offer_refresh(self, more: int) -> None:
         self.waiting = max(0, more)

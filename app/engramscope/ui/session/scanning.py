@@ -18,7 +18,7 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 from engramscope.review.checks.scan import grouped_changes
 from engramscope.ui.session.state import ViewState
-from engramscope.ui.tasks import Task, Tasks
+from engramscope.ui.tasks import Tasks
 from engramscope.workspace.meaning import Meaning, is_installed, needs_download
 from engramscope.workspace.model_scan.answers import answers_folder
 from engramscope.workspace.scanning import Scanner
@@ -42,7 +42,6 @@ class BackgroundScan(QObject):
         self._searched = ""
         self.scanner = Scanner(address)
         self.meaning: Meaning | None = None
-        self._task: Task | None = None
         self._by_claims: dict[frozenset[str], Finding] = {}
         self.findings: list[Finding] = []
         """These findings are worth reviewing, best first. Just after a step, some may be settled already."""
@@ -65,7 +64,7 @@ class BackgroundScan(QObject):
     @property
     def is_running(self) -> bool:
         """A scan that is waiting for a lull counts as running."""
-        return self._task is not None or (self.is_on and self._lull.isActive())
+        return self._tasks.is_reading("scan") or (self.is_on and self._lull.isActive())
 
     def finding_of(self, keys: Collection[str]) -> Finding | None:
         return self._by_claims.get(frozenset(keys))
@@ -108,7 +107,7 @@ class BackgroundScan(QObject):
         rated, meaning = self._state.today, self.meaning
 
         def show_so_far(findings: list[Finding]) -> None:
-            if self._task is task and not task.cancelled:
+            if not task.cancelled:
                 self._show(findings)
 
         def post(findings: list[Finding]) -> None:
@@ -124,7 +123,7 @@ class BackgroundScan(QObject):
                 meaning.learn(rated.graph, give_way)
             return findings
 
-        task = self._task = self._tasks.read("scan", work, self._finish, self._give_up, STAGE)
+        task = self._tasks.read("scan", work, self._finish, self._give_up, STAGE)
 
     def stop(self) -> None:
         self._lull.stop()
@@ -137,11 +136,11 @@ class BackgroundScan(QObject):
         self.changed.emit()
 
     def _finish(self, findings: list[Finding]) -> None:
-        self._task, self.is_complete = None, True
+        self.is_complete = True
         self._show(findings)
 
     def _give_up(self, error: UserError) -> None:
-        self._task, self.is_on, self.is_complete = None, False, False
+        self.is_on = self.is_complete = False
         self.changed.emit()
         if not isinstance(error, Cancelled):
             self._tasks.failed.emit(error)

@@ -103,11 +103,10 @@ class Session(QObject):
     def stop(self) -> None:
         """Stops all work, saves the layout and closes the workspace. No write may be running."""
         layout = None if self.arrangement.is_arranging else self.arrangement.of_today()
-        self.arrangement.stop()
         self.fetcher.stop()
         self.scan.stop()
         self.watch.stop()
-        self.tasks.cancel_all()
+        self.tasks.drop_all()
         # A folder that cannot be written must not keep the window from closing.
         with suppress(UserError):
             self.remember(last_visit=self._known_at, not_in_file=self.last_visit.not_in_file)

@@ -207,9 +207,9 @@ class Window(QMainWindow):
             menu.menuAction().setVisible(not menu.isEmpty())
 
     def _when_closable(self, then: Callable[[], object]) -> None:
-        """Calls `then` once the memory may close. A running write is asked to stop, and is waited for."""
+        """Calls `then` once the memory may close. It waits for writes, and stops those that save no file."""
         if self.bench and self.bench.session.tasks.is_writing:
-            self.bench.session.tasks.cancel_all()
+            self.bench.session.tasks.cancel_writes(spare_files=True)
             QTimer.singleShot(_RETRY_MILLISECONDS, self, lambda: self._when_closable(then))
         elif not (self.bench and self.bench.holds_back(lambda: self._when_closable(then))):
             then()
@@ -248,6 +248,7 @@ class Window(QMainWindow):
         """Closes without asking anything, since nobody is there to answer after a signal or a screenshot."""
         if self.bench:
             self.bench.holds_back = lambda then: False
+            self.bench.session.tasks.cancel_writes(spare_files=False)
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -258,7 +259,7 @@ class Window(QMainWindow):
         if self.bench and self.bench.holds_back(self.close):
             event.ignore()
             return
-        self.tasks.cancel_all()
+        self.tasks.drop_all()
         left_open = self.bench.session.recent if self.bench else None
         self._show(None)
         with suppress(UserError), editing_settings() as settings:

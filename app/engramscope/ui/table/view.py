@@ -393,4 +393,4 @@ def _save(session: Session, table: NodeTable, path: Path) -> None:
         write_whole(path, claims.text.encode())
         return f"Saved {counted(claims.claims, 'claim')} to {path}. {claims.left_out}".strip()
 
-    session.tasks.read("table export", work, session.told.emit, stage="Saving the table")
+    session.tasks.save(path, work, session.told.emit, "Saving the table")
