@@ -32,7 +32,7 @@ def test_a_scan_is_announced_can_be_stopped_and_fills_the_lists(case_file, analy
 
 
 def test_an_agents_findings_appear_while_the_window_is_open(case_file, analyst):
-    workspace = project().into(case_file)
+    workspace = project().contradiction("pour", "toll").into(case_file)
     analyst.open(case_file)
     scan = ModelScan(workspace.store, workspace.load(), "scout")
     changes = [finding("outdated", [line], by=[4], reason=f"Task {line} is done.") for line in (1, 2)]
@@ -46,4 +46,8 @@ def test_an_agents_findings_appear_while_the_window_is_open(case_file, analyst):
     analyst.command("review changes")
     analyst.press("V", "D")
     assert len(analyst.state.selection) == 3
-    assert "Did it change?" in analyst.read(analyst.bench.disputes)
+    assert "Are these 2 claims outdated?" in analyst.read(analyst.bench.disputes)
+    # On reopening, the dispute that one of them is in shows only until the scan has found the item.
+    analyst.press("Ctrl+W")
+    analyst.open(case_file)
+    assert "Are these 2 claims outdated?" in analyst.read(analyst.bench.disputes)

@@ -191,8 +191,8 @@ class DisputeView(QWidget):
         """Asks the question of a finding that was selected before the scan found it, as on reopening."""
         state = self._state
         finding = self._session.scan.finding_of(state.selection)
-        is_any_pair = not self._lead and is_unlinked_pair(state.graph, state.selected_rows)
-        if finding and (is_any_pair or not self._keys):
+        is_any_pair = is_unlinked_pair(state.graph, state.selected_rows)
+        if finding and not self._lead and (is_any_pair or not set(state.selection) <= set(self._keys)):
             self.take_up(state.selection, finding)
 
     def _show_reasons_once(self) -> None:
