@@ -83,9 +83,7 @@ def wrapped(tag: str, text: str, width: int, most_lines: int) -> tuple[tuple[str
     return tuple(lines), min(width, widest) + 2 * PAD_X, len(lines) * LINE_HEIGHT + 2 * PAD_Y
 
 
-def paint_labels(
-    painter: QPainter, labels: list[PlacedLabel], colours: Theme, *, exact: bool
-) -> None:
+def paint_labels(painter: QPainter, labels: list[PlacedLabel], colours: Theme, *, exact: bool) -> None:
     """Paints labels from cached images, since shaping text is slow. With `exact`, it paints real text."""
     ratio = painter.device().devicePixelRatioF()
     for _, box, look in labels:

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QToolTip
 
 from engramscope.analysis.dossiers import kind_word
 from engramscope.memory.columns import Mask, Rows
-from engramscope.memory.vocabulary import LinkType, Status
+from engramscope.memory.vocabulary import LinkType
 from engramscope.ui.canvas import picking
 from engramscope.ui.canvas.camera import READABLE, Camera
 from engramscope.ui.canvas.colouring import Colouring, colouring
@@ -33,6 +33,7 @@ from engramscope.ui.session.arrangement import Positions
 from engramscope.ui.session.session import Session
 from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import tooltip
+from engramscope.ui.widgets.nodes import standing_words
 
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -327,13 +328,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def describe(self, node: int) -> str:
         rated, graph = self._state.rated, self._state.graph
-        rating, status = rated.rating(node), graph.status(node)
+        rating = rated.rating(node)
         facts = [kind_word(graph.kind(node)), f"{rating} {rating.words}" if rating else rated.grade(node)]
-        if status > Status.ACTIVE:
-            facts.append(str(status))
-        if graph.superseded[node]:
-            facts.append("superseded")
-        return " · ".join(filter(None, facts)) + f"\n{graph.text(node)}"
+        return " · ".join(filter(None, facts + standing_words(graph, node))) + f"\n{graph.text(node)}"
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.camera.zoom(_WHEEL_ZOOM ** event.angleDelta().y(), event.position())

@@ -58,7 +58,7 @@ class Corrector(QObject):
                 "Withhold from exports too…",
                 "Correct/status",
                 lambda: self.open(statuses.withhold(self._state.rated, self._withholdable())),
-                enabled=lambda: self._offers("retract") and len(self._withholdable()),
+                enabled=lambda: session.offers("retract") and len(self._withholdable()),
             ),
             Command(
                 "forget_earlier",
@@ -75,7 +75,7 @@ class Corrector(QObject):
                 "Edit/add",
                 self._add_claim,
                 "Ctrl+N",
-                partial(self._offers, "add_claim"),
+                partial(session.offers, "add_claim"),
             ),
         ]
 
@@ -111,12 +111,9 @@ class Corrector(QObject):
     def _withholdable(self) -> Rows:
         return ACTIONS["retract"].suited(self._state.graph, self._state.selected_rows)
 
-    def _offers(self, action: str) -> bool:
-        return self._session.can_write and not self._session.workspace.engine.why_not(action)
-
     def _allows(self, action: str) -> bool:
         # This runs for every action at each keystroke of a search, so the cheapest test comes first.
-        return bool(self._state.selection) and self._offers(action) and len(self._rows_for(action)) > 0
+        return bool(self._state.selection and self._session.offers(action) and len(self._rows_for(action)))
 
     def _start(self, action: str) -> None:
         self.open(MENU_ITEMS[action].propose(self._state.rated, self._rows_for(action)))

@@ -155,20 +155,14 @@ class ExportDialog(WritingDialog):
         draft = self.write_up.draft
 
         def work(progress: Progress) -> ExportPlan:
-            if session.workspace.coverage:
-                keys, wanted = rated.graph.keys(rows), ExportOptions(**options)
-                return plan_from_part(session.workspace, keys, depth, Path(vault), wanted, progress, draft)
+            workspace, folder, wanted = session.workspace, Path(vault), ExportOptions(**options)
+            if workspace.coverage:
+                keys = rated.graph.keys(rows)
+                return plan_from_part(workspace, keys, depth, folder, wanted, progress, draft)
             chosen = np.flatnonzero(rated.graph.touching().reach(rows, depth))
-            on_screen = None if np.isnan(positions).any() else positions
+            placed = None if np.isnan(positions).any() else positions
             return plan_vault(
-                session.workspace,
-                rated,
-                chosen,
-                Path(vault),
-                ExportOptions(**options),
-                positions=on_screen,
-                write_up=draft,
-                progress=progress,
+                workspace, rated, chosen, folder, wanted, positions=placed, write_up=draft, progress=progress
             )
 
         self.read(work, self._show_plan, "Planning the export")

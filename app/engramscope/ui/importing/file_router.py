@@ -78,9 +78,7 @@ class FileRouter(QObject):
 
     def _writable_session(self) -> Session | None:
         session = self._session()
-        if session and session.can_write and not session.workspace.engine.why_not("add_claim"):
-            return session
-        return None
+        return session if session and session.offers("add_claim") else None
 
     def _recognise(self, paths: list[Path], then: Callable[[Files], None]) -> None:
         def go_on(files: Files) -> None:

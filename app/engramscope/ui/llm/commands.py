@@ -33,7 +33,7 @@ def install_models(bench: Workbench) -> None:
             "Edit/add",
             lambda: add_from_document(session, bench),
             "Ctrl+Shift+N",
-            lambda: session.can_write and not session.workspace.engine.why_not("add_claim"),
+            lambda: session.offers("add_claim"),
         ),
         Command(
             "model_scan",

@@ -10,7 +10,6 @@ from engramscope.agents.recall.recaller import Recaller
 from engramscope.analysis.relevance import Relevance
 from engramscope.memory.errors import UserError
 from engramscope.memory.progress import Progress
-from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import counted, one_line
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Pane, Workbench
@@ -28,7 +27,7 @@ from engramscope.ui.widgets.basics import (
     set_role,
 )
 from engramscope.ui.widgets.dropdown import least_rating_choice
-from engramscope.ui.widgets.nodes import ClickableRow, GradeChip, status_tag
+from engramscope.ui.widgets.nodes import ClickableRow, GradeChip
 
 _MOST_NAMED = 3
 
@@ -137,7 +136,7 @@ class MemoryCard(ClickableRow):
         self, memory: MemoryEntry, opponents: Sequence[MemoryEntry], chosen: Callable[[str], None]
     ) -> None:
         super().__init__(memory.id, chosen)
-        tags = [status_tag(Status.CONTESTED)] if memory.properties.get("status") == "contested" else []
+        tags = [label("contested", "warning-tag")] if memory.properties.get("status") == "contested" else []
         text = paragraph(one_line(memory.content, 600))
         top = row(text, column(row(*tags, label(memory.type, "tag"), spacing=4), None), grow=text, spacing=8)
         against = [

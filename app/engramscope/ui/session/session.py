@@ -78,6 +78,9 @@ class Session(QObject):
     def is_idle(self) -> bool:
         return self.tasks.is_idle and not self.fetcher.is_waiting
 
+    def offers(self, action: str) -> bool:
+        return self.can_write and not self.workspace.engine.why_not(action)
+
     def scopes(self) -> dict[str, Rows]:
         """Returns the rows of each part of the memory that can be exported or published, by its title.
 

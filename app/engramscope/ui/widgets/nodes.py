@@ -69,14 +69,14 @@ class GradeChip(QWidget):
             paint_grade(painter, QRectF(self.rect()), self._grade)
 
 
-def status_tag(status: Status) -> QLabel:
-    role = "error-tag" if status.is_withdrawn else "warning-tag" if status is Status.CONTESTED else "tag"
-    return label(str(status), role)
+def standing_words(graph: Graph, node: int) -> list[str]:
+    words = [str(graph.status(node))] if graph.status(node) > Status.ACTIVE else []
+    return [*words, "superseded"] if graph.superseded[node] else words
 
 
 def standing_tags(graph: Graph, node: int) -> list[QLabel]:
-    tags = [status_tag(graph.status(node))] if graph.status(node) > Status.ACTIVE else []
-    return [*tags, label("superseded", "tag")] if graph.superseded[node] else tags
+    roles = {"contested": "warning-tag", "superseded": "tag"}
+    return [label(word, roles.get(word, "error-tag")) for word in standing_words(graph, node)]
 
 
 class ClickableRow(QFrame):
@@ -107,8 +107,7 @@ class NodeRow(ClickableRow):
         graph = rated.graph
         super().__init__(graph.key(node), chosen)
         text = paragraph(one_line(graph.text(node), 140), "muted" if graph.retired[node] else "")
-        status = str(graph.status(node)) if graph.status(node) > Status.ACTIVE else ""
-        remarks = " · ".join(filter(None, [remark, status, "superseded" if graph.superseded[node] else ""]))
+        remarks = " · ".join(filter(None, [remark, *standing_words(graph, node)]))
         lines = column(text, *([paragraph(remarks, "muted")] if remarks else []), spacing=0)
         margins = (2 + min(depth, 6) * INDENT, 2, 2, 2)
         self.setLayout(row(column(Chip(rated, node), None), lines, grow=lines, spacing=7, margins=margins))
