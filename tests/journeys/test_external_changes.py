@@ -2,6 +2,7 @@
 
 import pytest
 
+from engramscope.memory.errors import UserError
 from engramscope.memory.times import now
 from engramscope.ui.session import external_changes
 from tests.support.correcting import do, request
@@ -66,7 +67,7 @@ def test_one_key_settles_a_claim_that_has_come_back(case_file, analyst, key, sta
     assert analyst.counts()["Back after a correction"] == 0
 
 
-def test_a_colleagues_correction_shows_by_itself(case_file, analyst):
+def test_a_colleagues_correction_shows_by_itself(case_file, analyst, monkeypatch):
     colleague = Sketch().source("rumour").claim("bell").into(case_file)
     colleague.author = "colleague"
     analyst.open(case_file)
@@ -76,6 +77,13 @@ def test_a_colleagues_correction_shows_by_itself(case_file, analyst):
     session.commit(session.workspace.preview([request("contest", "bell")]), lambda _: None)
     analyst.wait(lambda: analyst.grade("rumour") == "E")
     assert analyst.read(news) == "1 step by others"
+
+    def fail(progress):
+        raise UserError("The file is locked.")
+
+    monkeypatch.setattr(session.workspace.loaded, "refresh", fail)
+    do(colleague, "rate_source", "rumour", reliability="D")
+    analyst.wait(news.refresh_button.isVisible)
 
 
 def test_a_large_memory_is_only_refreshed_when_asked(case_file, analyst, monkeypatch):

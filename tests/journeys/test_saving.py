@@ -55,6 +55,7 @@ def test_a_correction_is_counted_saved_lost_and_saved_on_closing(analyst, file):
     assert [analyst.state.graph.text(row) for row in analyst.state.selected_rows] == ["Ann: Has a cat"]
 
     session, heard = analyst.bench.session, []
+    positions = session.arrangement.positions
     session.arrangement.lay_out()
     session.tasks.write(lambda _: None, lambda _: None)
     session.catch_up(lambda new, gone: None, heard.append)
@@ -64,6 +65,7 @@ def test_a_correction_is_counted_saved_lost_and_saved_on_closing(analyst, file):
     analyst.click_button(analyst.dialog, "Cancel")
     assert analyst.bench
     assert (session.arrangement.is_arranging, [type(each) for each in heard]) == (False, [Cancelled])
+    assert session.arrangement.positions is not positions
     analyst.press("Ctrl+W")
     analyst.click_button(analyst.dialog, "Save")
     assert (analyst.bench, file.read_text("utf-8")) == (None, stale.replace(',"Has a cat"', ""))

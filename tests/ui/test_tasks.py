@@ -79,6 +79,17 @@ def test_a_cancelled_write_reports_what_really_happened(tasks, gate, qtbot, can_
     assert [type(each) for each in heard] == [Cancelled if can_stop else str]
 
 
+@pytest.mark.parametrize("spare_files", [True, False])
+def test_a_file_is_saved_on_closing_unless_nobody_is_there(tasks, gate, qtbot, tmp_path, spare_files):
+    heard = []
+    tasks.save(tmp_path, lambda progress: gate.wait() and progress("Saving", None), heard.append, "")
+    tasks.cancel_writes(spare_files=spare_files)
+    assert tasks.is_writing == spare_files
+    gate.set()
+    qtbot.waitUntil(lambda: tasks.is_idle)
+    assert len(heard) == spare_files
+
+
 def test_work_too_small_to_show_starts_without_a_signal(tasks, qtbot):
     with qtbot.assertNotEmitted(tasks.changed):
         tasks.read("image", lambda _: None, lambda _: None)
