@@ -5,7 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engramscope.memory.records import LinkTable
-from engramscope.stores.neo4j.values import GROUPED_BUT_EMBEDDINGS, GROUPED_PROPERTIES, GROUPED_TO_COMPARE
+from engramscope.stores.neo4j.values import (
+    GROUPED_BUT_EMBEDDINGS,
+    GROUPED_PROPERTIES,
+    GROUPED_TO_COMPARE,
+    NAMED_PROPERTIES,
+)
 from engramscope.stores.protocol import Direction
 from engramscope.stores.selection import SEARCHED_PROPERTIES, Selection
 
@@ -38,11 +43,7 @@ def _in_columns(variable: str, expressions: Iterable[str]) -> str:
 
     The server holds only references to all that matched, and reads their values a batch at a time.
     """
-    # Cypher refuses two columns of one name, and a property may be asked for twice.
-    columns = ", ".join(
-        f"[{variable} IN batch | {expression}] AS column{place}"
-        for place, expression in enumerate(expressions)
-    )
+    columns = ", ".join(f"[{variable} IN batch | {expression}]" for expression in expressions)
     return (
         f"WITH collect({variable}) AS matched UNWIND range(0, size(matched) - 1, {BATCH}) AS place "
         f"WITH matched[place..place + {BATCH}] AS batch RETURN {columns}"
@@ -50,15 +51,14 @@ def _in_columns(variable: str, expressions: Iterable[str]) -> str:
 
 
 def with_properties(variable: str, first: Iterable[str], wanted: Selection) -> str:
-    """Ends a query with `first`, and then the named properties or, given no names, all of them."""
-    names, times = wanted.names, wanted.times
-    if names is None:
-        groups = GROUPED_TO_COMPARE if wanted.to_compare else GROUPED_PROPERTIES
-        groups = GROUPED_BUT_EMBEDDINGS if wanted.without_embeddings else groups
-        return f"{_in_columns(variable, first)}, {groups} AS groups"
-    # The driver is slow to build its time objects, and a Graph only needs the instant.
-    values = [("toStringOrNull({}.{})" if n in times else "{}.{}").format(variable, quoted(n)) for n in names]
-    return _in_columns(variable, [*first, *values])
+    """Ends a query with `first`, and then the properties in `$wanted` or, given no names, all of them."""
+    if wanted.names is not None:
+        properties = NAMED_PROPERTIES
+    elif wanted.without_embeddings:
+        properties = GROUPED_BUT_EMBEDDINGS
+    else:
+        properties = GROUPED_TO_COMPARE if wanted.to_compare else GROUPED_PROPERTIES
+    return f"{_in_columns(variable, first)}, {properties} AS properties"
 
 
 def searched_text(scalars: Sequence[str], lists: Sequence[str]) -> str:
@@ -136,4 +136,5 @@ LINK_COLUMNS = _in_columns(
         *(f"CASE type(r) WHEN 'CONTRADICTS' THEN r.{name} END" for name in LinkTable._fields[4:]),
     ],
 )
+NODE_FIELDS = ("elementId(n)", "labels(n)")
 ROUTE = ("elementId(r)", "elementId(startNode(r))", "type(r)", "elementId(endNode(r))")

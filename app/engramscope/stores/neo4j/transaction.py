@@ -20,6 +20,7 @@ from engramscope.stores.neo4j.cypher import (
     EACH_NODE,
     EACH_ROW,
     LINK_COLUMNS,
+    NODE_FIELDS,
     NODE_OF_EACH,
     NOT_OURS,
     OF_EACH,
@@ -77,22 +78,26 @@ class Neo4jTransaction:
 
     def _nodes(self, query: str, wanted: Selection = _WHOLE, /, **given: Any) -> Iterator[StoredNode]:
         """Runs a query that leaves the wanted nodes in `n`."""
-        records = self._run(f"{query} {with_properties('n', ('elementId(n)', 'labels(n)'), wanted)}", **given)
-        for handles, labels, *columns in records:
+        for handles, labels, columns in self._batches(query, "n", NODE_FIELDS, wanted, given):
             properties = self._properties("n", handles, columns, wanted.names)
             yield from map(StoredNode, handles, map(_label_set, map(tuple, labels)), properties)
 
     def _links(self, query: str, wanted: Selection = _WHOLE, /, **given: Any) -> Iterator[StoredLink]:
         """Runs a query that leaves the wanted links in `r`."""
-        records = self._run(f"{query} {with_properties('r', ROUTE, wanted)}", **given)
-        for handles, starts, labels, ends, *columns in records:
+        for handles, starts, labels, ends, columns in self._batches(query, "r", ROUTE, wanted, given):
             properties = self._properties("r", handles, columns, wanted.names)
             yield from map(StoredLink, handles, starts, labels, ends, properties)
+
+    def _batches(
+        self, query: str, variable: str, first: Iterable[str], wanted: Selection, given: dict[str, Any]
+    ) -> neo4j.Result:
+        names = {"names": list(wanted.names or ()), "times": list(wanted.times)}
+        return self._run(f"{query} {with_properties(variable, first, wanted)}", wanted=names, **given)
 
     def _properties(
         self, variable: str, handles: list[Handle], columns: list[Any], names: Sequence[str] | None
     ) -> list[Properties]:
-        found = ungrouped(*columns) if names is None else from_columns(columns, names, len(handles))
+        found = ungrouped(columns) if names is None else from_columns(columns, names, len(handles))
         if None in chain.from_iterable(map(dict.values, found)):
             unread = [
                 (handles[place], place, name)

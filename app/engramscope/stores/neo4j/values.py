@@ -47,6 +47,12 @@ _FROM_TEXT = {
 }
 AS_TEXT = "value IS :: LIST<ANY>, [item IN [] + value | [valueType(item), toStringOrNull(item)]]"
 """This Cypher returns the arguments of `from_text`."""
+NAMED_PROPERTIES = """[name IN $wanted.names | CASE WHEN name IN $wanted.times
+    THEN [each IN batch | toStringOrNull(each[name])] ELSE [each IN batch | each[name]] END]"""
+"""This Cypher reads a column for each name. Times come as text, since the driver builds its own slowly.
+
+The names are parameters, so that one plan serves them all: Neo4j plans far longer than a small read runs.
+"""
 _GROUPED = """COLLECT {
     UNWIND range(0, size(batch) - 1) AS at WITH at, properties(batch[at]) AS p
     WITH keys(p) AS names, collect(at) AS places, collect(p) AS alike
