@@ -7,5 +7,6 @@ from installation import install_wheel, try_out
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        try_out(install_wheel(Path(home, "environment")) / "engramscope", Path(home), with_models=False)
+        commands = install_wheel(Path(home, "environment"), borrow=True)
+        try_out(commands / "engramscope", Path(home), with_models=False)
     print("The wheel works in a clean environment.")

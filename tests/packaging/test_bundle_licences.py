@@ -4,15 +4,11 @@ import importlib
 import json
 import shutil
 import sys
-import tomllib
-from importlib import metadata
 from pathlib import Path
 
 import numpy
 import pytest
 import shiboken6
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 pytestmark = [
     pytest.mark.slow,
@@ -23,6 +19,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def recipe(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "packaging")
     monkeypatch.syspath_prepend(ROOT / "packaging/bundle")
     return importlib.import_module
 
@@ -44,18 +41,8 @@ def test_each_file_brings_its_owners_licence(recipe, tmp_path):
 
 @pytest.mark.long
 def test_every_package_that_the_program_needs_has_a_licence_text(recipe):
-    needed, waiting = (
-        set(),
-        tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"],
-    )
-    while waiting:
-        wanted = Requirement(waiting.pop())
-        name = canonicalize_name(wanted.name)
-        if name not in needed and (not wanted.marker or wanted.marker.evaluate({"extra": ""})):
-            needed.add(name)
-            waiting += metadata.requires(name) or ()
     licensed = {owner.name for owner in recipe("notices")._python_packages().values() if owner.texts}
-    assert needed - licensed == set()
+    assert recipe("installation").required_packages() - licensed == set()
 
 
 def test_a_package_without_licence_text_stops_the_build(recipe, tmp_path, monkeypatch):
@@ -71,7 +58,9 @@ def test_a_package_without_licence_text_stops_the_build(recipe, tmp_path, monkey
         notices.write_notices(entries(tmp_path / "bare.py"), tmp_path)
 
 
-def test_a_file_of_unknown_origin_stops_the_build(recipe, tmp_path):
+def test_a_file_of_unknown_origin_stops_the_build(recipe, tmp_path, monkeypatch):
+    # Listing every installed file takes seconds, and none of them is this one.
+    monkeypatch.setattr(recipe("notices"), "_python_packages", dict)
     with pytest.raises(SystemExit, match="its licence is unknown"):
         recipe("notices").write_notices(entries(tmp_path / "libstray.so"), tmp_path)
 
