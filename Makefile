@@ -22,7 +22,7 @@ test: .venv/installed
 # Many tests start the program. Where PYTHONDONTWRITEBYTECODE is set, each would compile it afresh.
 pytest: .venv/installed
 	$(BIN)/python -m compileall -q app
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(if $(TEST_LONG),,-m "not long")
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(if $(TEST_LONG),,-m "not long")
 
 test-long: .venv/installed
 	@sh packaging/system-packages.sh window tests

@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from engramscope.stores.neo4j.transaction import JOURNAL_CONSTRAINT
 from tests.support.effort import IS_LONG, is_left_to_the_long_run, needs_server
 from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
@@ -72,6 +73,8 @@ def neo4j_server(tmp_path_factory):
         # Otherwise a query is planned again for each size of its lists and texts.
         options["internal.cypher.use_parameter_size"] = "false"
     server = Neo4jServer(tmp_path_factory.mktemp("neo4j"), options, java_options=SHORT_LIVED).start()
+    # The first correction would add this constraint, and Neo4j would then forget every plan made so far.
+    server.run(JOURNAL_CONSTRAINT)
     yield server
     server.kill()
 

@@ -140,6 +140,8 @@ def test_looking_writes_nothing_not_even_an_index(neo4j):
     workspace.correct([request("retract", "source-poisoned")], dry_run=True)
     workspace.correct([request("retract", "nobody")])
     assert footprint(neo4j.server) == before
+    do(workspace, "retract", "source-poisoned")
+    assert ["engramscope_journal"] in map(list, neo4j.server.run("SHOW CONSTRAINTS YIELD name"))
 
 
 @pytest.mark.clears_plans

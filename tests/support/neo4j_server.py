@@ -21,11 +21,17 @@ VERSION = os.environ.get("TEST_NEO4J_VERSION", "5.26.30")
 LAUNCHER = Path(__file__).parent / "neo4j"
 BUILD = Path(__file__).parents[2] / "build"
 START_SECONDS = 180
-SHORT_LIVED = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=240m")
-"""For a few minutes of small queries, Java's optimising compiler costs more than it saves.
-
-Without it Java keeps only 48 MB for compiled code, which Neo4j's planner nearly fills by itself.
-"""
+SHORT_LIVED = (
+    # For a few minutes of small queries, Java's optimising compiler costs more than it saves.
+    "-XX:TieredStopAtLevel=1",
+    # Without that compiler Java keeps only 48 MB for compiled code, which Neo4j's planner nearly fills.
+    "-XX:ReservedCodeCacheSize=240m",
+    # The planner makes much garbage, so a heap that is ready for it saves collections and page faults.
+    *("-XX:+UseSerialGC", "-Xms1g", "-Xmn700m", "-XX:+UseTransparentHugePages"),
+    # Huge pages are Linux's alone.
+    "-XX:+IgnoreUnrecognizedVMOptions",
+    *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
+)
 
 
 def free_port():
