@@ -14,12 +14,13 @@ run: .venv/installed
 	@sh packaging/system-packages.sh window
 	$(BIN)/engramscope $(or $(TARGET),--demo)
 
-# The tests that need Neo4j share one worker and take longest, so the other checks run beside them.
+# At a lower priority, the other checks use the moments in which the tests wait for a timer or the disk.
 test: .venv/installed
 	@sh packaging/system-packages.sh window tests
-	@$(MAKE) --no-print-directory --jobs 2 pytest lint check-wheel
+	@$(MAKE) --no-print-directory --jobs 3 pytest lint check-wheel NICE="nice -n 8"
 
 # Many tests start the program. Where PYTHONDONTWRITEBYTECODE is set, each would compile it afresh.
+# Idle BLAS threads would spin in each of them.
 pytest: .venv/installed
 	$(BIN)/python -m compileall -q app
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup $(if $(TEST_LONG),,-m "not long")
@@ -35,12 +36,12 @@ test-quick: lint
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(NICE) $(BIN)/mypy
 	$(BIN)/lint-imports
 
 check-wheel: .venv/installed
 	@sh packaging/system-packages.sh window
-	$(BIN)/python packaging/check_wheel.py
+	$(NICE) $(BIN)/python packaging/check_wheel.py
 
 bundle: .venv/installed
 	@sh packaging/system-packages.sh window bundle

@@ -1,6 +1,7 @@
 """Text is read and written in a named encoding, because the default on Windows is not UTF-8."""
 
 import ast
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -22,6 +23,7 @@ def test_every_call_names_its_encoding():
         f"{source.relative_to(ROOT)}:{node.lineno}"
         for folder in ("app", "benchmarks", "packaging", "tests")
         for source in (ROOT / folder).rglob("*.py")
-        for node in ast.walk(ast.parse(source.read_bytes()))
+        if re.search(rb"(read|write)_text|\btext=", code := source.read_bytes())
+        for node in ast.walk(ast.parse(code))
         if isinstance(node, ast.Call) and takes_the_default(node)
     ] == []

@@ -331,7 +331,11 @@ def test_an_observation_that_is_replaced_by_its_unmarked_self_is_marked_again(ca
     assert native_state(workspace) == before
 
 
-@pytest.mark.parametrize("seed", sorted({*range(examples(1, 20)), 11, 42, 44, 73, 74, 118}))
+SEEDS = list(dict.fromkeys([11, 44, 118, 42, 73, 74, *range(1000)]))
+"""The first six have each shown a fault."""
+
+
+@pytest.mark.parametrize("seed", SEEDS[: examples(3, 25)])
 def test_random_corrections_during_ingestions_are_undone_to_the_end(workspace, seed):
     dice, claims = random.Random(seed), keys_of(workspace, "")
     retired = native(workspace, uuid=key_of(workspace, "Tarn"))

@@ -227,28 +227,6 @@ def test_a_dispute_reached_from_the_graph_moves_on_too(in_demo):
     assert on_screen(in_demo) == ["claim-accurate", "claim-reads-high"]
 
 
-def test_side_2_is_the_one_that_the_reasons_call_the_next(case_file, analyst):
-    sketch = Sketch().source("best", "A").source("single", "C")
-    crowd = [f"crowd{number}" for number in range(2)]
-    for key in crowd:
-        sketch.source(key, "E")
-    sketch.claim("first", "best").claim("second", "single").claim("third", *crowd)
-    sketch.contradiction("first", "second").contradiction("first", "third").into(case_file)
-    analyst.open(case_file)
-    analyst.press("J")
-    assert on_screen(analyst) == ["first", "second", "third"]
-    assert "the next side has 1." in analyst.read(analyst.bench.inspector)
-
-
-def test_the_history_names_the_winner_of_many_sides(case_file, analyst):
-    timetable(1, sides=3).into(case_file)
-    analyst.open(case_file)
-    analyst.press("J")
-    analyst.decide(key_for(analyst, "bus0-2"))
-    (entry,) = analyst.bench.session.journal.entries
-    assert entry.summary == "Settle for “Bus 0 leaves at 9:12” against 2 rivals"
-
-
 def test_undoing_a_verdict_goes_back_to_its_dispute(at_buses):
     analyst, first = at_buses, set(on_screen(at_buses))
     analyst.decide("1")

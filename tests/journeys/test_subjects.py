@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication, QStyleOptionViewItem
 
 from tests.support.correcting import do
 from tests.support.sketch import Sketch
-from tests.wiki.memories import export
 
 ROWS = [
     ("Sam adopted a greyhound named Biscuit.", "Call with Ida, spring", "2025-03-02", "Sam", "7"),
@@ -226,18 +225,6 @@ def test_a_past_claim_is_withheld_and_stays_past_and_its_subject_has_the_history
     said = reader.read(reader.bench.inspector)
     assert said.startswith("SUBJECT\nSam")
     assert all(text in said for text in ("Supersede “Sam lives in Tromsø.”", "It is private"))
-
-
-def test_the_parts_of_a_subject_that_was_given_no_type_have_none_in_the_vault(reader, tmp_path):
-    workspace, graph = reader.bench.session.workspace, reader.state.graph
-    do(
-        workspace,
-        "split_entity",
-        graph.key(list(graph.nodes.text).index("Sam")),
-        split_into=["Sam A", "Sam B"],
-    )
-    export(workspace, tmp_path / "vault")
-    assert "**Sam A** · Subject\n" in (tmp_path / "vault/entities/Sam A.md").read_text("utf-8")
 
 
 def test_junk_is_marked_on_its_subjects_page_and_settled_from_there(analyst, case_file):

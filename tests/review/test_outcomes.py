@@ -106,6 +106,27 @@ def test_neither_side_of_a_dispute_need_be_right(case_file):
     assert first_item(workspace, "settled").outcomes() == {}
 
 
+def test_side_2_is_the_one_that_the_reasons_call_the_next(case_file):
+    sketch = Sketch().source("best", "A").source("single", "C").source("crowd0", "E").source("crowd1", "E")
+    sketch.claim("first", "best").claim("second", "single").claim("third", "crowd0", "crowd1")
+    workspace = sketch.contradiction("first", "second").contradiction("first", "third").into(case_file)
+    weighing = first_item(workspace, "disputes")
+    assert workspace.rated.graph.keys([side.row for side in weighing.sides]) == ["first", "second", "third"]
+    assert weighing.suggestion.reasons[0].endswith("the next side has 1.")
+
+
+def test_the_history_names_the_winner_of_many_sides(case_file):
+    sketch = Sketch().source("log")
+    for key in "abc":
+        sketch.claim(key, "log")
+    workspace = sketch.contradiction("b", "a").contradiction("c", "a").contradiction("c", "b").into(case_file)
+    weighing = first_item(workspace, "disputes")
+    sides = workspace.rated.graph.keys([side.row for side in weighing.sides])
+    settle(workspace, weighing, for_side(sides.index("c") + 1))
+    (entry,) = workspace.journal().entries
+    assert entry.summary == "Settle for “Claim c” against 2 rivals"
+
+
 @pytest.mark.parametrize(("outcome", "status"), [(NEITHER, "retracted"), (STANDS, "active")])
 def test_a_claim_that_has_come_back_is_retracted_again_or_kept(village, case_file, outcome, status):
     do(village, "retract", "swans", withhold=True)

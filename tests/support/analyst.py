@@ -91,7 +91,8 @@ class Analyst:
 
     @property
     def dialog(self):
-        writing = (each for each in self.window.findChildren(WritingDialog) if each.isVisible())
+        windows = QApplication.topLevelWidgets()
+        writing = (each for each in windows if isinstance(each, WritingDialog) and each.isVisible())
         return QApplication.activeModalWidget() or next(writing, None)
 
     def wait(self, condition):

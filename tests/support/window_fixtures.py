@@ -24,11 +24,10 @@ def analyst(qtbot, own_home, monkeypatch):
 def at_work(memory, analyst):
     """The demo's story open in the window, once on each store."""
     memory.fill(DEMO)
-    if hasattr(memory, "server"):
-        # Neo4j's order of nodes varies, and with it the layout, in which a name may then hide a node.
-        with memory.open() as workspace:
-            graph = workspace.load().graph
-            save_layout(workspace.store.address, graph, demo_layout(graph))
+    # A fresh layout takes time and follows Neo4j's varying order of nodes, so a name might hide a node.
+    with memory.open() as workspace:
+        graph = workspace.load().graph
+        save_layout(workspace.store.address, graph, demo_layout(graph))
     analyst.open(memory)
     return analyst
 

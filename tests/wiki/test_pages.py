@@ -115,6 +115,17 @@ def test_a_dossier_has_the_scans_findings(memory, vault, monkeypatch):
     assert "Not sought" in page(vault, "depot").content
 
 
+def test_the_parts_of_a_subject_that_was_given_no_type_have_none(case_file, vault):
+    (table := case_file.folder / "sams.csv").write_text("claim,entities\nSam rows.,Sam\n", "utf-8")
+    case_file.fill(table)
+    workspace = case_file.open()
+    graph = workspace.rated.graph
+    (sam,) = graph.keys(graph.nodes.text == "Sam")
+    do(workspace, "split_entity", sam, split_into=["Sam A", "Sam B"])
+    export(workspace, vault)
+    assert "**Sam A** · Subject\n" in (vault / "entities/Sam A.md").read_text("utf-8")
+
+
 def test_a_dossier_has_the_junk_that_the_rules_find_unless_it_was_settled(case_file, vault):
     sketch = Sketch().entity("ann", name="Ann").entity("bob", name="Bob").source("chat")
     about_ann = {"junk": "[object Object]", "kept": "Ann: TBD", "gone": "undefined", "sound": "Ann is vegan"}
