@@ -100,10 +100,10 @@ class LoadedGraph:
     def load_part(self, choice: large.Choice, progress: Progress = silent) -> RatedGraph:
         """Loads the chosen nodes, and all that they are rated from."""
         with self._store.reading() as reader:
-            last, total, chosen = last_entry(reader), reader.count()[0], choice(reader, progress)
+            found, chosen = changes_since(reader, self.last_entry), choice(reader, progress)
             graph = subgraph.read_part(reader, chosen.handles, progress=progress).graph()
         self._rated = self._rate(graph, progress, is_all=False)
-        self.coverage, self.last_entry = Coverage(total, chosen.shortfall), last
+        self.coverage, self.last_entry = Coverage(found.size[0], chosen.shortfall), found.last
         return self._rated
 
     def refresh(self, progress: Progress = silent) -> RatedGraph:

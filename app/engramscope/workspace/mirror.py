@@ -42,7 +42,7 @@ class Mirror:
         with self._store.reading() as reader:
             found = changes_since(reader, self.last)
             if found.size[0] > most_nodes:
-                self.forget()
+                self._rated, self.last = None, found.last
                 raise TooLarge
             rated = None if found.is_rewritten else self._followed(reader, found.entries)
             if rated is None or rated.graph.size != found.size:

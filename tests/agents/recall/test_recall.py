@@ -10,6 +10,7 @@ from engramscope.corrections.requests import CorrectionRequest
 from engramscope.memory.values import Typed
 from engramscope.memory.vocabulary import Kind
 from engramscope.operations import load
+from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.workspace import mirror
 from engramscope.workspace.mirror import Mirror
 from tests.support.memories import DEMO
@@ -250,6 +251,25 @@ def test_above_the_load_limit_the_store_is_searched(memory, monkeypatch, loads):
     assert [found.id for found in part.memories] == ["nightly"]
     assert (part.memories, part.contradictions) == (whole.memories, whole.contradictions)
     assert len(loads) == 1
+
+
+@pytest.mark.parametrize("load_limit", ["1000", "1"])
+def test_a_question_reads_no_entry_again_but_heeds_a_new_one(case_file, monkeypatch, load_limit):
+    monkeypatch.setenv("ENGRAMSCOPE_LOAD_LIMIT", load_limit)
+    workspace, agent = outage().into(case_file), Agent(case_file)
+    correct(workspace, "tokyo", "retract", reason="It never did")
+    correct(workspace, "disk", "annotate", note="Then: the database crashed")
+    assert "database crashed" in agent.ask("disk").model_dump_json()
+    read, entries = [], CaseTransaction.entries
+
+    def noting(*arguments, **options):
+        read.extend(found := entries(*arguments, **options))
+        return found
+
+    monkeypatch.setattr(CaseTransaction, "entries", noting)
+    assert (agent.ids("refunded"), read) == (["refund"], [])
+    correct(workspace, "crash", "retract", reason="It never did")
+    assert "database crashed" not in agent.ask("disk").model_dump_json()
 
 
 @pytest.mark.parametrize("load_limit", ["1000", "1"])

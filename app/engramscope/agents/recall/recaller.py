@@ -30,6 +30,7 @@ MOST_EMBEDDED_A_QUESTION = 3000
 class Recaller:
     def __init__(self, store: MemoryStore, meaning: Meaning | None = None) -> None:
         self._store, self._mirror, self._meaning = store, Mirror(store), meaning
+        self._part = LoadedGraph(store)
         self._lock = threading.Lock()
         self._forgotten = Phrases([])
         self._forgotten_as_of: object = None
@@ -83,10 +84,10 @@ class Recaller:
                 others = [text for key in graph.keys(graph.nodes.forgotten) for text in former.get(key, ())]
                 self._forgotten, self._forgotten_as_of = Phrases(texts + others), as_of
             return rated
-        with self._store.reading() as reader:
-            if (last := tuple(reader.entries()[-1:])) != self._forgotten_as_of:
+        if (last := (self._mirror.last,)) != self._forgotten_as_of:
+            with self._store.reading() as reader:
                 self._forgotten, self._forgotten_as_of = Phrases(forgotten_texts(reader)), last
-        return LoadedGraph(self._store).load_part(large.holding(beginnings_of(question)), progress)
+        return self._part.load_part(large.holding(beginnings_of(question)), progress)
 
 
 def _ranked(rated: RatedGraph, scores: NDArray[np.float64], request: GetMemoryInput) -> Rows:
