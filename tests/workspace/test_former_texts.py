@@ -2,6 +2,7 @@
 
 import pytest
 
+from engramscope.stores.casefile.transaction import CaseTransaction
 from engramscope.workspace.exports.history import export_history
 from tests.support.correcting import commit, do, request, undo
 from tests.support.sketch import Sketch
@@ -108,3 +109,30 @@ def test_a_preview_finds_the_first_wording_of_a_copy_of_a_copy(case_file, worksp
     if not in_one_step:
         commit(workspace, workspace.preview([requests.pop(0)]))
     assert [each.id for each in workspace.preview(requests).restatements] == ["other"]
+
+
+@pytest.mark.parametrize("in_one_step", [False, True])
+def test_the_former_subjects_own_claim_is_no_restatement_but_a_quotation_is(
+    case_file, workspace, in_one_step
+):
+    sketch = Sketch().entity("Al", name="Al").entity("Cy", name="Cy").claim("loose", content="Al: vegan")
+    sketch.claim("own", content="Al: vegan").link("own", "CONCERNS", "Al")
+    sketch.claim("quote", content="Cy read “Al: vegan”").link("quote", "CONCERNS", "Cy").into(case_file)
+    requests = [request("move_claim", "diet", other_id="Bo"), request("retract", "diet")]
+    if not in_one_step:
+        commit(workspace, workspace.preview([requests.pop(0)]))
+    assert {each.id for each in workspace.preview(requests).restatements} == {"loose", "quote"}
+
+
+def test_previews_of_several_retractions_read_the_journal_once(workspace, monkeypatch):
+    whole, entries = [], CaseTransaction.entries
+    move(workspace)
+
+    def noting(self, keys=None, after=0):
+        whole.append(keys is None and not after)
+        return entries(self, keys, after)
+
+    workspace.load()
+    monkeypatch.setattr(CaseTransaction, "entries", noting)
+    workspace.preview_each([[request("retract", key)] for key in ("diet", "copy", "last")])
+    assert sum(whole) == 1

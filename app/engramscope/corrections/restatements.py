@@ -12,10 +12,11 @@ from engramscope.analysis.search import SearchIndex
 from engramscope.corrections.changes import Changes
 from engramscope.corrections.evidence import Evidence
 from engramscope.corrections.forgetting import REMARKS, is_recallable
-from engramscope.memory.columns import Mask
+from engramscope.memory.columns import Mask, Rows
 from engramscope.memory.graph import Graph
 from engramscope.memory.quotations import Phrases, words_of
 from engramscope.memory.records import Node
+from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.values import as_list
 from engramscope.memory.vocabulary import LinkType
 
@@ -58,7 +59,13 @@ def restatements_of(
     quoting = graph.mask(graph.links.end[links[told[graph.links.start[links]]]]) & ~graph.nodes.is_bare
     above = graph.incoming(LinkType.DERIVED_FROM).reach(rows) & told
     index = loaded.ready_index_of(graph) if loaded else None
-    repeats = _repeats(graph, index, texts, told | quoting)
+    # The subject that a moved claim has left may have a claim of its own in the old wording.
+    former = set(map(words_of, texts)) - {words_of(after.nodes[key].text) for key in forgotten}
+    repeats = [
+        row
+        for row in _repeats(graph, index, texts, told | quoting)
+        if not (words_of(graph.text(row)) in former and _has_other_subjects(graph, row, rows))
+    ]
     found = dict.fromkeys([*_conclusions(graph, texts, above), *repeats])
     return [
         Restatement(
@@ -75,6 +82,13 @@ def restatements_in_notes(nodes: Iterable[Node], forgotten: Phrases) -> Iterator
             yield Restatement(
                 id=node.key, kind=f"notes on the {node.kind}", text=node.text, can_withhold=False
             )
+
+
+def _has_other_subjects(graph: Graph, row: int, claims: Rows) -> bool:
+    """Tells whether the row and the claims both have subjects, and share none."""
+    subjects = graph.touching(*SUBJECT_LINKS)
+    own, theirs = subjects[row], {each for claim in claims.tolist() for each in subjects[claim]}
+    return bool(own and theirs) and theirs.isdisjoint(own)
 
 
 def _conclusions(graph: Graph, forgotten: Iterable[str], above: Mask) -> Iterator[int]:

@@ -32,25 +32,27 @@ _by_entry: dict[str, _Step] = {}
 _known_erasures: set[str] = set()
 
 
-def departures(reader: MemoryReader) -> list[Departure]:
+def departures(reader: MemoryReader, journal: Journal | None = None) -> list[Departure]:
     """Lists the nodes that standing steps merged away or split, each with its final successors.
 
     The engine overwrites a survivor's `merged_from_ids`, so only the journal is sure to know.
     """
-    return _final_departures(departures_step_by_step(reader))
+    return _final_departures(_standing_departures(reader, journal or read_journal(reader)))
 
 
 def departures_step_by_step(reader: MemoryReader) -> list[Departure]:
     """Lists each departure as its own step made it, whatever became of its successors."""
-    return _standing_departures(reader, _read_journal(reader))
+    return _standing_departures(reader, read_journal(reader))
 
 
-def former_texts(reader: MemoryReader, planned: Changes | None = None) -> dict[str, list[str]]:
+def former_texts(
+    reader: MemoryReader, journal: Journal | None = None, planned: Changes | None = None
+) -> dict[str, list[str]]:
     """Returns, by a claim's key, the other wordings that it and the copies merged into it have had.
 
     These must be hidden wherever the claim's own text is. A `planned` step counts as already written.
     """
-    journal = _read_journal(reader)
+    journal = journal or read_journal(reader)
     last = _step_of(planned, math.nan) if planned else _Step([], {})
     # The history goes on quoting a wording whose step was undone.
     rewording = (_read_step(reader, each) for each in journal.entries if each.action in _MAY_REWORD_CLAIMS)
@@ -79,7 +81,7 @@ def forgotten_texts(reader: MemoryReader) -> list[str]:
     return [text for texts in forgotten_texts_by_key(reader).values() for text in texts]
 
 
-def _read_journal(reader: MemoryReader) -> Journal:
+def read_journal(reader: MemoryReader) -> Journal:
     """Reads the entries, and empties the cache of steps if an erasure is new among them."""
     journal = Journal(reader.entries())
     erasures = {entry.id for entry in journal.entries if entry.action == ERASE}

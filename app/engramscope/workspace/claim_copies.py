@@ -9,8 +9,9 @@ import numpy as np
 from engramscope.analysis.returned import MergedIdentities, copies_of, merged_identities
 from engramscope.corrections.automatic import is_retracted_itself
 from engramscope.corrections.plan import Plan
-from engramscope.engines.protocol import MemoryStore
+from engramscope.engines.protocol import MemoryReader, MemoryStore
 from engramscope.memory.graph import Graph
+from engramscope.memory.journal import Journal
 from engramscope.memory.progress import Progress
 from engramscope.memory.records import ODD_KEY_PREFIX, Node, memory_id
 from engramscope.memory.sameness import SUBJECT_LINKS
@@ -29,7 +30,12 @@ class ClaimCopies:
     """Finds a step's copies. The loaded graph only suggests candidates, which are then read afresh."""
 
     def __init__(
-        self, store: MemoryStore, keys: Collection[str], whole: Callable[[], Graph | None], progress: Progress
+        self,
+        store: MemoryStore,
+        keys: Collection[str],
+        whole: Callable[[], Graph | None],
+        journal: Callable[[MemoryReader], Journal],
+        progress: Progress,
     ) -> None:
         """`whole` returns the whole memory, or None if that is too large to load."""
         self._fallen_with: defaultdict[str, list[str]] = defaultdict(list)
@@ -37,14 +43,16 @@ class ClaimCopies:
         self._standing: dict[str, Node] = {}
         self._graph: Graph | None = None
         if keys:
-            self._read_claims(store, keys)
+            self._read_claims(store, keys, journal)
         words = {same_text_key(claim.text) for claim in self._standing.values()}
         words |= {each.words for key in self._standing for each in self._merged.get(key, ())}
         alike = _keys_with_words(store, words, whole(), progress) if words else set()
         if alike - self._standing.keys() or len(alike) > len(words):
             self._graph = _with_links(store, {*self._standing, *alike})
 
-    def _read_claims(self, store: MemoryStore, keys: Collection[str]) -> None:
+    def _read_claims(
+        self, store: MemoryStore, keys: Collection[str], journal: Callable[[MemoryReader], Journal]
+    ) -> None:
         with store.reading() as reader:
             nodes = read_nodes(reader, keys).values()
             claims = [node for node in nodes if node.family.is_statement]
@@ -54,7 +62,7 @@ class ClaimCopies:
                     if key := memory_id(labels, properties):
                         self._fallen_with[as_text(properties.get("repeat_of"))].append(key)
             if self._standing:
-                self._merged = merged_identities(departures(reader))
+                self._merged = merged_identities(departures(reader, journal(reader)))
 
     def of(self, plan: Plan) -> dict[str, list[str]]:
         """Maps each of the plan's claims to its copies, apart from those that a request names itself."""

@@ -16,14 +16,15 @@ from engramscope.corrections.restatements import (
     restatements_of,
 )
 from engramscope.engines.keys import KeyedNodes
-from engramscope.engines.protocol import MemoryStore
+from engramscope.engines.protocol import MemoryReader, MemoryStore
 from engramscope.memory.graph import Graph
+from engramscope.memory.journal import Journal
 from engramscope.memory.own_records import ERASED, ORIGIN_GRADE, record_key
 from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.operations.departures import former_texts
+from engramscope.operations.departures import former_texts, read_journal
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
@@ -37,6 +38,7 @@ class Planner:
 
     def __init__(self, store: MemoryStore, loaded: LoadedGraph, author: str, progress: Progress) -> None:
         self._store, self._loaded, self._author, self._progress = store, loaded, author, progress
+        self._journal: Journal | None = None
         with store.reading() as reader:
             self._erasures = len(reader.own_records(ERASED))
 
@@ -47,7 +49,9 @@ class Planner:
         steps = [list(map(self._with_existing_parts, requests)) for requests in alternatives]
         plans = [Plan(requests, self._store.engine) for requests in steps]
         every = plans[0] if len(plans) == 1 else Plan([request for step in steps for request in step])
-        found = ClaimCopies(self._store, every.claims_with_copies, self._whole, self._progress)
+        found = ClaimCopies(
+            self._store, every.claims_with_copies, self._whole, self._journal_of, self._progress
+        )
         copies = [found.of(plan) for plan in plans]
         evidence = self._evidence(every, copies)
         previews = (
@@ -55,6 +59,11 @@ class Planner:
             for plan, each in zip(plans, copies, strict=True)
         )
         return [self._with_restatements(self._with_forecast(preview)) for preview in previews]
+
+    def _journal_of(self, reader: MemoryReader) -> Journal:
+        """Reads the journal only once, since each key press in a dialog asks for a preview."""
+        self._journal = self._journal or read_journal(reader)
+        return self._journal
 
     def _whole(self) -> Graph | None:
         """Returns the whole memory as it is now, unless it is too large to load."""
@@ -153,7 +162,7 @@ class Planner:
         else:
             graph = self._loaded.up_to_date(self._progress, SEARCHED_PROPERTIES)
         with self._store.reading() as reader:
-            former = former_texts(reader, planned=changes)
+            former = former_texts(reader, self._journal_of(reader), planned=changes)
         texts = [
             text for key in forgotten for text in (preview.outcome.nodes[key].text, *former.get(key, ()))
         ]
@@ -170,7 +179,7 @@ class Planner:
     def _restatements_in_notes(self, after: Evidence, forgotten: Phrases) -> Iterator[Restatement]:
         """Finds notes that quote forgotten words. The graph lacks notes, but each is a step's reason."""
         with self._store.reading() as reader:
-            quoting = (entry for entry in reader.entries() if forgotten.are_in(entry.reason))
+            quoting = (entry for entry in self._journal_of(reader).entries if forgotten.are_in(entry.reason))
             noted = {key for entry in quoting for key in changes_of(reader, entry).keys} - after.nodes.keys()
             return restatements_in_notes(
                 [*after.nodes.values(), *read_nodes(reader, noted).values()], forgotten
