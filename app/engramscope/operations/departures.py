@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from engramscope.analysis.returned import Departure, merged_copies
@@ -27,22 +28,17 @@ class _Step(NamedTuple):
     """Maps the key of each claim that the step reworded to its texts before and after."""
 
 
-_by_entry: dict[str, _Step] = {}
-"""Only an erasure changes an entry, so each is read once until then."""
-_known_erasures: set[str] = set()
-
-
 def departures(reader: MemoryReader, journal: Journal | None = None) -> list[Departure]:
     """Lists the nodes that standing steps merged away or split, each with its final successors.
 
     The engine overwrites a survivor's `merged_from_ids`, so only the journal is sure to know.
     """
-    return _final_departures(_standing_departures(reader, journal or read_journal(reader)))
+    return _final_departures(_standing_departures(reader, journal or Journal(reader.entries())))
 
 
 def departures_step_by_step(reader: MemoryReader) -> list[Departure]:
     """Lists each departure as its own step made it, whatever became of its successors."""
-    return _standing_departures(reader, read_journal(reader))
+    return _standing_departures(reader, Journal(reader.entries()))
 
 
 def former_texts(
@@ -52,12 +48,12 @@ def former_texts(
 
     These must be hidden wherever the claim's own text is. A `planned` step counts as already written.
     """
-    journal = journal or read_journal(reader)
+    journal = journal or Journal(reader.entries())
     last = _step_of(planned, math.nan) if planned else _Step([], {})
     # The history goes on quoting a wording whose step was undone.
-    rewording = (_read_step(reader, each) for each in journal.entries if each.action in _MAY_REWORD_CLAIMS)
+    rewording = (each for each in journal.entries if each.action in _MAY_REWORD_CLAIMS)
     texts: defaultdict[str, list[str]] = defaultdict(list)
-    for step in (*rewording, last):
+    for step in (*_read_steps(reader, journal, rewording), last):
         for key, wordings in step.wordings.items():
             texts[key] += wordings
     departed = _final_departures([*_standing_departures(reader, journal), *last.departures])
@@ -81,28 +77,25 @@ def forgotten_texts(reader: MemoryReader) -> list[str]:
     return [text for texts in forgotten_texts_by_key(reader).values() for text in texts]
 
 
-def read_journal(reader: MemoryReader) -> Journal:
-    """Reads the entries, and empties the cache of steps if an erasure is new among them."""
-    journal = Journal(reader.entries())
-    erasures = {entry.id for entry in journal.entries if entry.action == ERASE}
-    if erasures - _known_erasures:
-        _by_entry.clear()
-        _known_erasures.clear()
-        _known_erasures.update(erasures)
-    return journal
-
-
 def _standing_departures(reader: MemoryReader, journal: Journal) -> list[Departure]:
     entries = (e for e in journal.entries if e.action in _MAY_REMOVE_NODES and not journal.is_undone(e))
-    return [gone for entry in entries for gone in _read_step(reader, entry).departures]
+    return [gone for step in _read_steps(reader, journal, entries) for gone in step.departures]
 
 
-def _read_step(reader: MemoryReader, entry: Entry) -> _Step:
-    # A tenant's part of an entry has the id of the whole, and must not stand in for it.
-    known = {} if isinstance(entry, PartialEntry) else _by_entry
-    if (step := known.get(entry.id)) is None:
-        step = known[entry.id] = _step_of(changes_of(reader, entry), epoch(entry.at))
-    return step
+def _read_steps(reader: MemoryReader, journal: Journal, entries: Iterable[Entry]) -> Iterator[_Step]:
+    cached = _steps_read_since(tuple(entry.id for entry in journal.entries if entry.action == ERASE))
+    for entry in entries:
+        # A tenant's part of an entry has the id of the whole, and must not stand in for it.
+        known = {} if isinstance(entry, PartialEntry) else cached
+        if entry.id not in known:
+            known[entry.id] = _step_of(changes_of(reader, entry), epoch(entry.at))
+        yield known[entry.id]
+
+
+@lru_cache(maxsize=1)
+def _steps_read_since(erasures: tuple[str, ...]) -> dict[str, _Step]:
+    """Returns the cache of steps by entry id. Only an erasure changes entries, so each starts a new one."""
+    return {}
 
 
 def _final_departures(in_order: Iterable[Departure]) -> list[Departure]:

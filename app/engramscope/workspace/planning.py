@@ -24,7 +24,7 @@ from engramscope.memory.progress import Progress
 from engramscope.memory.quotations import Phrases
 from engramscope.memory.values import as_text
 from engramscope.memory.vocabulary import Family, LinkType
-from engramscope.operations.departures import former_texts, read_journal
+from engramscope.operations.departures import former_texts
 from engramscope.operations.evidence import StoredEvidence, evidence_with_succession
 from engramscope.operations.load import read_nodes
 from engramscope.operations.undo import changes_of, plan_reversal
@@ -62,7 +62,7 @@ class Planner:
 
     def _journal_of(self, reader: MemoryReader) -> Journal:
         """Reads the journal only once, since each key press in a dialog asks for a preview."""
-        self._journal = self._journal or read_journal(reader)
+        self._journal = self._journal or Journal(reader.entries())
         return self._journal
 
     def _whole(self) -> Graph | None:
