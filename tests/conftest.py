@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from engramscope.stores.neo4j.transaction import JOURNAL_CONSTRAINT
-from tests.support.effort import IS_LONG, is_left_to_the_long_run, needs_server
+from tests.support.effort import IS_LONG, examples, is_left_to_the_long_run, needs_server
 from tests.support.memories import CaseFileMemory, Neo4jMemory
 from tests.support.memory_keyring import MemoryKeyring
 from tests.support.neo4j_server import SHORT_LIVED, Neo4jServer
@@ -21,7 +21,12 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Subprocesses inherit this, so none of them reaches the real keyring.
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    max_examples=examples(25, 100),
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

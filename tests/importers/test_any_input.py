@@ -8,6 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tests.support.effort import examples
 from tests.support.memories import CaseFileMemory
 from tests.support.reading import SAMPLES, Read, gives_a_graph_or_a_sentence
 
@@ -45,7 +46,7 @@ def test_any_damage_to_a_good_file(folder, name, edits):
     gives_a_graph_or_a_sentence(folder, content)
 
 
-@settings(max_examples=25)
+@settings(max_examples=examples(10, 25))
 @given(
     st.lists(st.tuples(st.lists(NAMES | st.just("Memory"), max_size=2), PROPERTIES), min_size=1, max_size=4),
     st.lists(st.tuples(st.integers(0, 3), NAMES, st.integers(0, 3), PROPERTIES), max_size=4),
@@ -67,7 +68,7 @@ def test_apoc_and_browser_agree_and_survive_a_dump(folder, nodes, links):
     assert Read(folder, dump_of_last_read(folder)).graph == graph
 
 
-@settings(max_examples=25)
+@settings(max_examples=examples(10, 25))
 @given(
     st.tuples(WORDS, WORDS.filter(lambda text: not set(text) & set(";|,\n"))),
     st.sampled_from(",;\t|"),
@@ -80,7 +81,7 @@ def test_a_tables_text_comes_through_and_survives_a_dump(folder, row, separator,
     assert Read(folder, dump_of_last_read(folder)).routes("SOURCED_FROM") == [row]
 
 
-@settings(max_examples=25)
+@settings(max_examples=examples(10, 25))
 @given(WORDS, WORDS)
 def test_a_memory_servers_text_comes_through_and_survives_a_dump(folder, name, observation):
     entity = {"type": "entity", "name": name, "entityType": "person", "observations": [observation]}

@@ -12,6 +12,7 @@ from engramscope.layout import arrange, forces
 from engramscope.layout.topology import Topology
 from engramscope.layout.untangling import count_crossings, untangle
 from tests.layout import graphs
+from tests.support.effort import examples
 
 SHAPES = {
     "pair": graphs.path(2),
@@ -42,7 +43,7 @@ def test_nodes_keep_their_distance(name):
     assert graphs.smallest_gap(positions) >= 0.4
 
 
-@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@settings(max_examples=examples(10, 40))
 @given(st.data())
 def test_any_small_graph_is_drawn_and_extended_without_overlap(data):
     count = data.draw(st.integers(2, 25))

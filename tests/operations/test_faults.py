@@ -38,7 +38,7 @@ def long_claims():
     """More than SQLite's cache holds, so that a step reaches the file before its commit."""
     sketch = Sketch().source("s")
     for number in range(100):
-        sketch.claim(f"c{number}", "s", content=f"{number} " + "words " * 5000)
+        sketch.claim(f"c{number}", "s", content=f"{number} " + ("w" * 59 + " ") * 500)
     return sketch
 
 

@@ -21,7 +21,7 @@ pytestmark = pytest.mark.slow
 def canvas(analyst, case_file, monkeypatch):
     """Drawn by the kernels, as a far larger graph would be."""
     monkeypatch.setattr("engramscope.ui.canvas.picture.LARGEST_PAINTED", 0)
-    realistic(1000).write_to(CaseFile(case_file.path))
+    realistic(1500).write_to(CaseFile(case_file.path))
     analyst.open(case_file)
     return analyst.bench.canvas
 

@@ -125,7 +125,7 @@ def memory_of(first, second, third, key):
     return memory
 
 
-@settings(max_examples=examples(15, 120))
+@settings(max_examples=examples(8, 120))
 @given(TEXTS, TEXTS, TEXTS, st.text(max_size=8))
 def test_pages_read_back_as_planned_and_no_link_dangles(first, second, third, key):
     memory, name = memory_of(first, second, third, key), flat(third) or "Memory"
@@ -160,7 +160,7 @@ def test_pages_read_back_as_planned_and_no_link_dangles(first, second, third, ke
         assert {item.state for item in memory.plan(vault, name=name).pages} == {"unchanged"}
 
 
-@settings(max_examples=examples(150, 1000))
+@settings(max_examples=examples(50, 1000))
 @given(TEXTS)
 @example("1) one")
 @example("a_b_ _c_ **d** ~~e~~")
@@ -174,7 +174,7 @@ def test_text_renders_as_itself(text):
     assert "".join(part.content for part in parts) == flat(text).replace("<%", "<\u200b%")
 
 
-@settings(max_examples=examples(150, 1000))
+@settings(max_examples=examples(50, 1000))
 @given(TEXTS)
 def test_names_are_legal_everywhere(title):
     assert_legal(f"{file_stem(title)}.md")
