@@ -9,4 +9,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         commands = install_wheel(Path(home, "environment"), borrow=True)
         try_out(commands / "engramscope", Path(home), with_models=False)
-    print("The wheel works in a clean environment.")
+    print("The wheel works in an environment of its own.")

@@ -30,6 +30,7 @@ SHORT_LIVED = (
     *("-XX:+UseSerialGC", "-Xms1g", "-Xmn700m", "-XX:+UseTransparentHugePages"),
     # Huge pages are Linux's alone.
     "-XX:+IgnoreUnrecognizedVMOptions",
+    # Checking the bytecode of Neo4j's own classes only slows the start.
     *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
 )
 
