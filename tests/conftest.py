@@ -35,11 +35,14 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     for item in filter(is_left_to_the_long_run, items):
         item.add_marker(pytest.mark.long)
-    # The tests that need Neo4j stay on one worker, so that one server will do.
     for item in items:
         if needs_server(item):
+            # These stay on one worker, so that one server will do.
             item.add_marker(pytest.mark.xdist_group("neo4j"))
             item.add_marker(pytest.mark.server)
+        else:
+            # A file stays on one worker, so that its kernels are compiled and its SDKs imported only once.
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
     # Planning queries is most of the server's work, so the other tests get to use the plans first.
     for late in ("clears_plans", "restarts_server"):
         items.sort(key=lambda item: item.get_closest_marker(late) is not None)
@@ -48,6 +51,7 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     # Modules and tests live to the end, so the garbage collector need not go through them again and again.
     gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(autouse=True)

@@ -84,7 +84,18 @@ def own_files():
     return "".join(file.name + file.read_bytes().decode(errors="replace") for file in files)
 
 
-@pytest.mark.parametrize("engine", STORIES)
+@pytest.mark.parametrize(
+    ("memory", "engine"),
+    [
+        # On Neo4j the short run takes Graphiti, which keeps words in nodes, in links and in passages.
+        pytest.param(
+            store, engine, marks=[pytest.mark.long] if store == "neo4j" and engine != "Graphiti" else []
+        )
+        for store in ("case_file", "neo4j")
+        for engine in STORIES
+    ],
+    indirect=["memory"],
+)
 def test_a_secret_and_a_person_leave_no_trace(memory, engine):
     workspace = planted(memory, engine)
     unrelated = keys_of(workspace, STORIES[engine][3])[0]
