@@ -44,20 +44,14 @@ def diagram(
     """Lays out a node's chain. `unfolded` says how often the analyst has opened each node's fold."""
     onwards = chain(rated.graph, follow)
     found = remarks_on(rated, row) if follow is Follow.ORIGINS else Remarks([], None, [])
-    wanted = _way_to(rated, row, found.weakest)
+    # One shortest path to the weakest step is never folded away.
+    wanted = set() if found.weakest is None else set(onwards.path(row, found.weakest))
     further = _shown_boxes(rated, onwards, row, wanted, unfolded or {})
     order, loops = _in_order(further, Box(row))
     steps = [(box, after) for box in order for after in further[box] if (box, after) not in loops]
     layer = _layers(rated, order, steps, align_claims=follow is Follow.ORIGINS)
     reach = int(np.count_nonzero(onwards.reach([row]))) - 1
     return Diagram(_untangled(list(further), layer, steps, found.echoes), steps, sorted(loops), found, reach)
-
-
-def _way_to(rated: RatedGraph, row: int, weakest: int | None) -> set[int]:
-    """Returns the nodes on one shortest path to the weakest step, which must never be folded away."""
-    if weakest is None:
-        return set()
-    return set(chain(rated.graph, Follow.ORIGINS).path(row, weakest))
 
 
 def _shown_boxes(

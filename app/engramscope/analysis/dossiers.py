@@ -142,13 +142,8 @@ def dossier(graph: Graph, entity: int) -> Dossier:
     }
     sourcing = graph.outgoing(LinkType.SOURCED_FROM)
     sources, counts = np.unique(sourcing.far[sourcing.slots(claims)], return_counts=True)
-    return Dossier(
-        graph,
-        entity,
-        claims,
-        {title: rows for title, rows in sections.items() if len(rows)},
-        sources[np.argsort(-counts, kind="stable")],
-    )
+    filled = {title: rows for title, rows in sections.items() if len(rows)}
+    return Dossier(graph, entity, claims, filled, sources[np.argsort(-counts, kind="stable")])
 
 
 def moments(graph: Graph, rows: Rows) -> Times:

@@ -51,12 +51,12 @@ class Filters(BaseModel, frozen=True):
         if (then := self.seen_in(rated)) is not rated:
             return rated.graph.mask(rated.graph.rows_of(then.graph.keys(self.mask(then))))
         passing = np.ones(len(rated.graph), bool)
-        for test in (*self._by_value(rated), *self._by_origin(rated.graph)):
+        for test in self._tests(rated):
             passing &= test
         return passing
 
-    def _by_value(self, rated: RatedGraph) -> Iterator[Mask]:
-        nodes, ratings = rated.graph.nodes, rated.ratings
+    def _tests(self, rated: RatedGraph) -> Iterator[Mask]:
+        graph, nodes, ratings = rated.graph, rated.graph.nodes, rated.ratings
         if self.search.strip():
             yield Query.parse(self.search).mask(rated)
         if self.kinds:
@@ -66,24 +66,18 @@ class Filters(BaseModel, frozen=True):
         if self.min_rating:
             yield ratings.at_least(self.min_rating)
         if self.ratings:
-            yield np.isin(
-                ratings.letter * 10 + ratings.digit,
-                [r.reliability * 10 + r.credibility for r in self.ratings],
-            )
+            wanted = [each.reliability * 10 + each.credibility for each in self.ratings]
+            yield np.isin(ratings.letter * 10 + ratings.digit, wanted)
         if self.since is not None:
-            yield times(rated.graph, self.time) >= self.since
+            yield times(graph, self.time) >= self.since
         if self.until is not None:
-            yield times(rated.graph, self.time) <= self.until
-
-    def _by_origin(self, graph: Graph) -> Iterator[Mask]:
+            yield times(graph, self.time) <= self.until
         if self.agent is not None:
-            yield graph.incoming(LinkType.SOURCED_FROM).reach(
-                np.flatnonzero(graph.nodes.agent == self.agent), 1
-            )
+            yield graph.incoming(LinkType.SOURCED_FROM).reach(np.flatnonzero(nodes.agent == self.agent), 1)
         if self.source is not None:
             yield dependants(graph).reach(graph.rows_of([self.source]))
         if self.run is not None:
-            yield graph.nodes.run == self.run
+            yield nodes.run == self.run
 
 
 def times(graph: Graph, axis: TimeAxis) -> Times:

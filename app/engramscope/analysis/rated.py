@@ -94,7 +94,8 @@ class RatedGraph:
         return bool((letters != letters[:1]).any() or (digits != digits[:1]).any())
 
     def rating(self, row: int) -> Rating | None:
-        return self.ratings.of(row)
+        letter, digit = self.ratings.letter[row], self.ratings.digit[row]
+        return Rating(int(letter), int(digit)) if digit else None
 
     def grade(self, row: int) -> str:
         """Returns a rating such as "B2" for a statement, a letter for a source, and "" for an entity."""

@@ -29,9 +29,6 @@ class Ratings:
     floor: Codes
     best_base_digit: Codes
 
-    def of(self, row: int) -> Rating | None:
-        return Rating(int(self.letter[row]), int(self.digit[row])) if self.digit[row] else None
-
     def at_least(self, minimum: Rating) -> Mask:
         return (self.digit > 0) & (self.letter <= minimum.reliability) & (self.digit <= minimum.credibility)
 

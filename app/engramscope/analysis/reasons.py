@@ -18,12 +18,9 @@ def rating_reasons(rated: RatedGraph, row: int) -> list[str]:
         return _derived_reasons(rated, row)
     if family is Family.SOURCE:
         letter = rated.ratings.letter[row]
+        rating = f"This source is rated {letter_of(letter)}: {RELIABILITY_WORDS[letter - 1]}."
         lends = ["It is retracted, so it lends nothing to its claims."] if rated.graph.withdrawn[row] else []
-        return [
-            f"This source is rated {letter_of(letter)}: {RELIABILITY_WORDS[letter - 1]}.",
-            *_who_graded(rated, row),
-            *lends,
-        ]
+        return [rating, _who_graded(rated, row), *lends]
     return []
 
 
@@ -40,7 +37,7 @@ def _claim_reasons(rated: RatedGraph, row: int) -> list[str]:
     best = min(live, key=lambda source: (ratings.letter[source], graph.key(source)))
     which = "its only source" if len(live) == 1 else f"the best of its {len(live):,} sources"
     reasons = [f"The letter {rated.grade(best)} comes from {which}, {quoted(graph.text(best))}."]
-    reasons += _who_graded(rated, best)
+    reasons.append(_who_graded(rated, best))
     if retracted := len(sources) - len(live):
         reasons.append(f"{counted(retracted, 'retracted source does', 'retracted sources do')} not count.")
     if ratings.recorded[row] == UNJUDGED:
@@ -55,14 +52,14 @@ def _claim_reasons(rated: RatedGraph, row: int) -> list[str]:
     return reasons
 
 
-def _who_graded(rated: RatedGraph, source: int) -> list[str]:
+def _who_graded(rated: RatedGraph, source: int) -> str:
     graph, letter = rated.graph, rated.grade(source)
     if origin := grading_origin(graph, source, origin_grades(graph)):
         kind, _, name = origin.partition(":")
-        return [f"The source has {letter} because an analyst rated its origin, the {kind} {quoted(name)}."]
+        return f"The source has {letter} because an analyst rated its origin, the {kind} {quoted(name)}."
     if graph.nodes.is_decided[source]:
-        return [f"An analyst gave {letter} to the source itself, which outranks any rating of its origin."]
-    return [f"The source came with {letter}; no analyst has rated it or its origin."]
+        return f"An analyst gave {letter} to the source itself, which outranks any rating of its origin."
+    return f"The source came with {letter}; no analyst has rated it or its origin."
 
 
 def _digit(digit: int) -> str:
@@ -115,7 +112,7 @@ def _derived_reasons(rated: RatedGraph, row: int) -> list[str]:
         rests,
         f"The letter {rated.grade(worst)} comes from the worst of their sources, "
         f"{quoted(graph.text(worst))}.",
-        *_who_graded(rated, worst),
+        _who_graded(rated, worst),
         f"The best digit among them is {ratings.best_base_digit[row]}, and each level of derivation "
         f"({graph.nodes.depth[row]} here) worsens it by one, up to {UNJUDGED}.",
     ]

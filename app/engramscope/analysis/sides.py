@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 from unicodedata import normalize
 
 import numpy as np
@@ -115,18 +115,12 @@ def marked_differences(text: str, others: list[str]) -> list[Piece]:
         for edit in Indel.editops(mine, _words(other)):
             if edit.tag == "delete":
                 differs[places[edit.src_pos]] = True
-    pieces: list[Piece] = []
-    for place, token in enumerate(tokens):
+    for place in range(1, len(tokens) - 1):
         # A space is marked only between two marked words.
-        is_marked = (
-            0 < place < len(tokens) - 1 and differs[place - 1] and differs[place + 1]
-            if token.isspace()
-            else differs[place]
-        )
-        if pieces and pieces[-1][1] == is_marked:
-            pieces[-1] = (pieces[-1][0] + token, is_marked)
-        else:
-            pieces.append((token, is_marked))
+        if tokens[place].isspace():
+            differs[place] = differs[place - 1] and differs[place + 1]
+    runs = groupby(zip(tokens, differs, strict=True), key=lambda piece: piece[1])
+    pieces = [("".join(token for token, _ in run), is_marked) for is_marked, run in runs]
     return [*pieces, ("…", False)] if len(text) > LONGEST_COMPARED else pieces
 
 

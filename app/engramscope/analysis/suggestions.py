@@ -89,8 +89,8 @@ class Adviser:
             winner, rivals[0], confidence, reasons, self._rated.grade(winner) if is_doubted else ""
         )
 
-    def _accuracy(self, source: int, without: Tally | None) -> float:
-        """Estimates how often a source is right, from its letter, then its agent's record, then its own."""
+    def _fresh_weight(self, source: int, without: Tally | None = None) -> float:
+        """Weighs a source by how often it is right, from its letter, its agent's record and then its own."""
         graph = self._graph
         own = self.records.of(self._witness(source), without)
         agent = self.records.of(agent_of(graph, source), without)
@@ -99,13 +99,11 @@ class Adviser:
         # The agent's record moves the letter's odds, so that an A and an E through one agent stay apart.
         usual = PRIOR_ACCURACY[-1]
         moved = _log_odds(prior) + _log_odds(_smoothed(others, usual, AGENT_PRIOR_WEIGHT)) - _log_odds(usual)
-        return _smoothed(own, 1 / (1 + math.exp(-moved)), PRIOR_WEIGHT)
+        accuracy = _smoothed(own, 1 / (1 + math.exp(-moved)), PRIOR_WEIGHT)
+        return _log_odds(accuracy) + math.log(WAYS_TO_BE_WRONG)
 
     def _weight(self, source: int, without: Tally | None) -> float:
         return self._usual_weight(source) if without is None else self._fresh_weight(source, without)
-
-    def _fresh_weight(self, source: int, without: Tally | None = None) -> float:
-        return _log_odds(self._accuracy(source, without)) + math.log(WAYS_TO_BE_WRONG)
 
     def _score(self, claim: int, without: Tally | None = None) -> float:
         votes = self._votes(claim, without)

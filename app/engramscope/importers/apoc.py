@@ -48,9 +48,8 @@ def read_record(found: object) -> Node | Link:
     properties = read_properties(given)
     if found["type"] == "relationship":
         label = read_name(found.get("label"), "the relationship's `label`")
-        return Link(
-            _number(found.get("start"), "`start`"), label, _number(found.get("end"), "`end`"), properties
-        )
+        start, end = (_number(found.get(side), f"`{side}`") for side in ("start", "end"))
+        return Link(start, label, end, properties)
     return Node(_number(found, "the node"), read_labels(found.get("labels") or []), properties)
 
 

@@ -103,9 +103,7 @@ def _unwrapped(record: JsonRecord) -> Iterator[JsonRecord]:
 
 def _is_wrapper(found: Any) -> bool:
     """A wrapper is an object that holds a list of records, and is not a record itself."""
-    if not isinstance(found, dict) or not {"observations", "properties", "type", "entityType"}.isdisjoint(
-        found
-    ):
+    if not isinstance(found, dict) or found.keys() & {"observations", "properties", "type", "entityType"}:
         return False
     return any(map(_holds_records, found, found.values())) and not any(
         isinstance(value, str) and is_claim_heading(name) for name, value in found.items()

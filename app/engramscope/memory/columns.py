@@ -68,12 +68,8 @@ class Columns:
 
     @classmethod
     def from_rows(cls, rows: Sequence[tuple[Any, ...]]) -> Self:
-        return cls(
-            *(
-                np.fromiter(map(itemgetter(place), rows), column.metadata["dtype"], len(rows))
-                for place, column in enumerate(fields(cls))
-            )
-        )
+        dtypes = enumerate(column.metadata["dtype"] for column in fields(cls))
+        return cls(*(np.fromiter(map(itemgetter(place), rows), dtype, len(rows)) for place, dtype in dtypes))
 
     @classmethod
     def joined(cls, pieces: Sequence[Self]) -> Self:

@@ -45,23 +45,17 @@ class Identity(NamedTuple):
         )
 
 
-def identity(
-    text: str,
-    subjects: Iterable[str] = (),
-    tenant: str = "",
-    kind: Kind = Kind.FACT,
-    occurred: float = math.nan,
-) -> Identity:
+def _identity(text: str, subjects: Iterable[str], tenant: str, kind: Kind, occurred: float) -> Identity:
     return Identity(same_text_key(text), frozenset(subjects), tenant, event_day(text, kind, occurred))
 
 
 def identity_of_node(node: Node, subjects: Iterable[str]) -> Identity:
-    return identity(node.text, subjects, node.tenant, node.kind, epoch(node.occurred))
+    return _identity(node.text, subjects, node.tenant, node.kind, epoch(node.occurred))
 
 
 def identity_of_row(graph: Graph, row: int) -> Identity:
     nodes, subjects = graph.nodes, graph.keys(graph.touching(*SUBJECT_LINKS)[row])
-    return identity(graph.text(row), subjects, nodes.tenant[row], graph.kind(row), nodes.occurred[row])
+    return _identity(graph.text(row), subjects, nodes.tenant[row], graph.kind(row), nodes.occurred[row])
 
 
 def event_day(text: str, kind: Kind, occurred: float) -> int | None:

@@ -211,11 +211,8 @@ def _credential_beside(cue: re.Match[str], found: re.Match[str]) -> Secret | Non
     end, is_stated = start + len(value), found.re is _STATED
     if cue["password"]:
         ends_clause = is_stated and bool(_END_OF_CLAUSE.match(found.string, end))
-        return (
-            Secret(start, end, "Password")
-            if is_quoted or _is_password(value, is_stated, ends_clause)
-            else None
-        )
+        is_password = is_quoted or _is_password(value, is_stated, ends_clause)
+        return Secret(start, end, "Password") if is_password else None
     if cue["pin"]:
         return Secret(start, end, "PIN") if re.fullmatch(r"\d[\d -]{2,}\d#?", value) else None
     if cue["pair"]:
@@ -224,19 +221,13 @@ def _credential_beside(cue: re.Match[str], found: re.Match[str]) -> Secret | Non
         return Secret(end - len(pair[2]), end, "Password") if pair and is_told else None
     is_assigned = _has_digit(value) or found.string[start - 1] == "="
     is_named = bool(cue["named"]) and (is_quoted or (is_stated and len(value) >= 8 and is_assigned))
-    return (
-        Secret(start, end, "Key or token")
-        if " " not in value and (is_named or _is_key(cue[0], value))
-        else None
-    )
+    is_key = " " not in value and (is_named or _is_key(cue[0], value))
+    return Secret(start, end, "Key or token") if is_key else None
 
 
 def _is_password(value: str, is_stated: bool, ends_clause: bool) -> bool:
-    if (
-        len(value) < 4
-        or (_DESCRIPTION.fullmatch(value) and not _has_digit(value))
-        or value.lower() == "1password"
-    ):
+    is_description = _DESCRIPTION.fullmatch(value) and not _has_digit(value)
+    if len(value) < 4 or is_description or value.lower() == "1password":
         return False
     is_odd = _has_digit(value) or bool(re.search(r"[!@#$%^&*+?]", value))
     if is_stated:

@@ -27,8 +27,9 @@ def spelled_list(cell: str) -> list[str] | None:
     return None
 
 
-def names_in(cell: str, marks: re.Pattern[str] = LIST_MARKS) -> list[str]:
-    return _names(cell, marks.split)
+def names_in(cell: str, split: Callable[[str], list[str]] = LIST_MARKS.split) -> list[str]:
+    items = spelled_list(cell)
+    return [name for part in (split(cell) if items is None else items) if (name := part.strip())]
 
 
 def bare_lists(cells: Collection[str]) -> dict[str, list[str]]:
@@ -36,7 +37,7 @@ def bare_lists(cells: Collection[str]) -> dict[str, list[str]]:
     inside = {cell: cell[1:-1] for cell in cells if _BARE_LIST.fullmatch(cell)}
     if not any("," in each for each in inside.values()):
         return {}
-    return {cell: names_in(each, COMMAS) for cell, each in inside.items()}
+    return {cell: names_in(each, COMMAS.split) for cell, each in inside.items()}
 
 
 def split_sources(cells: Collection[str], reading: Reading) -> dict[str, list[str]]:
@@ -44,10 +45,10 @@ def split_sources(cells: Collection[str], reading: Reading) -> dict[str, list[st
 
     Titles often hold a comma or an "and", so one separates only where the rest of the column shows it to.
     """
-    split = {cell: _names(cell, _SOURCE.findall) for cell in cells} | bare_lists(cells)
+    split = {cell: names_in(cell, _SOURCE.findall) for cell in cells} | bare_lists(cells)
     loose, doubtful = [cell for cell in cells if spelled_list(cell) is None], []
     for marks in (COMMAS, _JOINERS):
-        pieces = {name: names_in(name, marks) for cell in loose for name in split[cell]}
+        pieces = {name: names_in(name, marks.split) for cell in loose for name in split[cell]}
         sure = _sure_names(pieces.values())
         for name, parts in pieces.items():
             if len(parts) < 2 or not all(
@@ -73,8 +74,3 @@ def _sure_names(lists: Iterable[list[str]]) -> set[str]:
         lowered = tuple(part.casefold() for part in parts)
         orders.setdefault(frozenset(lowered), set()).add(lowered)
     return {name for names, found in orders.items() if len(names) == 1 or len(found) > 1 for name in names}
-
-
-def _names(cell: str, split: Callable[[str], list[str]]) -> list[str]:
-    items = spelled_list(cell)
-    return [name for part in (split(cell) if items is None else items) if (name := part.strip())]

@@ -176,7 +176,8 @@ class _Survey:
                 f"{sheet.at(short[0])}; the missing cells were read as empty."
             )
         self._entity_lists = {} if self._is_export else bare_lists(entities)
-        self._entity_marks = self._marks_between([cell for cell in entities if spelled_list(cell) is None])
+        marks = self._marks_between([cell for cell in entities if spelled_list(cell) is None])
+        self._split_entities = marks.split
         self._sources = {} if self._is_export else self._split(list(sources))
         self._dates = read_dates(dates, reading)
 
@@ -254,7 +255,7 @@ class _Survey:
             self._attributions(cells),
             kind,
             self._dates.get(cells["date"]),
-            self._entity_lists.get(cells["entities"]) or names_in(cells["entities"], self._entity_marks),
+            self._entity_lists.get(cells["entities"]) or names_in(cells["entities"], self._split_entities),
             cells["id"],
             cells["contradicts"],
             status,

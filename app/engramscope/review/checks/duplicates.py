@@ -133,13 +133,8 @@ def _short_forms(parts: list[str], *, is_person: bool) -> Iterator[str]:
     if words[-1] in _SORTS_OF_THING:
         yield " ".join(words[:-1])
     # "Ann's mother" is no fuller name for Ann.
-    if (
-        is_person
-        and len(words) > 1
-        and all(
-            part[0].isupper() and not word.endswith("'s") for part, word in zip(parts, words, strict=True)
-        )
-    ):
+    is_possessive = any(word.endswith("'s") for word in words)
+    if is_person and len(words) > 1 and not is_possessive and all(part[0].isupper() for part in parts):
         yield from (words[0], words[-1])
         if len(words) > 2:
             yield f"{words[0]} {words[-1]}"

@@ -57,11 +57,8 @@ class Returned(Check[Return]):
 
     def weigh(self, rated: RatedGraph, rows: Rows) -> Weighing | None:
         graph = rated.graph
-        if (
-            not is_unlinked_pair(graph, rows)
-            or graph.withdrawn[rows].sum() != 1
-            or graph.superseded[rows].any()
-        ):
+        is_one_withdrawn = graph.withdrawn[rows].sum() == 1
+        if not (is_one_withdrawn and is_unlinked_pair(graph, rows)) or graph.superseded[rows].any():
             return None
         claims = sorted(in_time_order(graph, rows), key=lambda claim: not graph.withdrawn[claim])
         is_open = not Dismissals(graph).covers(RETURNED, graph.keys(rows))
