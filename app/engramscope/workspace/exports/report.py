@@ -59,45 +59,6 @@ class Shown(NamedTuple):
     standing: str = ""
 
 
-class OpenItem(NamedTuple):
-    sides: list[Shown]
-    more_sides: int
-    detail: str
-
-
-class OpenList(NamedTuple):
-    title: str
-    about: str
-    total: int
-    first: list[OpenItem]
-
-
-class Correction(NamedTuple):
-    sequence: int
-    at: float
-    author: str
-    summary: str
-    reason: str
-    is_undone: bool
-    effects: list[Shown]
-    """The step changed these nodes. The `standing` of each says what became of it."""
-    more_effects: int
-
-
-class OriginLine(NamedTuple):
-    name: str
-    kind: str
-    sources: int
-    claims: int
-    letters: str
-    is_graded: bool
-
-
-class Written(NamedTuple):
-    corrections: int
-    still_open: int
-
-
 def check_report_path(path: Path) -> None:
     """Checks the path before any work is done. Requiring .html keeps a slip from replacing a case file."""
     if path.suffix.lower() not in (".html", ".htm"):
@@ -116,8 +77,11 @@ def write_report(
     include_withheld: bool = False,
     meaning: Meaning | None = None,
     progress: Progress = silent,
-) -> Written:
-    """Writes the report on `rated`, which must be the whole memory. `since` narrows only the corrections."""
+) -> tuple[int, int]:
+    """Writes the report, and returns how many corrections it lists and how many findings are still open.
+
+    `rated` must be the whole memory. `since` narrows only the corrections.
+    """
     checks = checks_outside_the_window(rated)
     lists = run_checks(
         workspace, rated, checks, lambda: scanner.scan(rated, progress, meaning=meaning), progress
@@ -147,7 +111,7 @@ def write_report(
     }
     progress("Writing the report", None)
     write_whole(path, _page(audit, by_meaning=meaning is not None).encode())
-    return Written(len(corrections), sum(each.count for each in open_lists))
+    return len(corrections), sum(each.count for each in open_lists)
 
 
 def _page(audit: Mapping[str, object], *, by_meaning: bool) -> str:
@@ -200,35 +164,36 @@ def _shown(redaction: Redaction, row: int) -> Shown:
     return Shown(text, "" if graph.withdrawn[row] else rated.grade(row), standing)
 
 
-def _origins(redaction: Redaction) -> list[OriginLine]:
-    rated = redaction.rated
+def _origins(redaction: Redaction) -> list[dict[str, object]]:
+    letters = redaction.rated.ratings.letter
     return [
-        OriginLine(
-            redaction.without_quotations(origin.name),
-            origin.kind,
-            len(origin.sources),
-            len(origin.claims),
-            " ".join(map(rating.letter_of, np.unique(rated.ratings.letter[origin.sources]).tolist())),
-            origin.reliability is not None,
-        )
-        for origin in origins(rated.graph)
+        {
+            "name": redaction.without_quotations(origin.name),
+            "kind": origin.kind,
+            "sources": len(origin.sources),
+            "claims": len(origin.claims),
+            "letters": " ".join(map(rating.letter_of, np.unique(letters[origin.sources]).tolist())),
+            "is_graded": origin.reliability is not None,
+        }
+        for origin in origins(redaction.rated.graph)
     ]
 
 
-def _open_list(redaction: Redaction, found: ReviewList) -> OpenList:
+def _open_list(redaction: Redaction, found: ReviewList) -> dict[str, object]:
     items = [_open_item(redaction, found, place) for place in range(min(found.count, MOST_ITEMS))]
-    return OpenList(found.title, found.check.report_about or found.about, found.count, items)
+    about = found.check.report_about or found.about
+    return {"title": found.title, "about": about, "total": found.count, "first": items}
 
 
-def _open_item(redaction: Redaction, found: ReviewList, place: int) -> OpenItem:
+def _open_item(redaction: Redaction, found: ReviewList, place: int) -> dict[str, object]:
     rows, text, detail = found.item(place)
     if not found.check.items_are_nodes:
-        return OpenItem([Shown(redaction.remark(text))], 0, redaction.remark(detail))
+        return {"sides": [Shown(redaction.remark(text))], "more_sides": 0, "detail": redaction.remark(detail)}
     sides = [_shown(redaction, row) for row in rows[:_MOST_SIDES]]
     if found.check.items_repeat_last_node and redaction.withheld[rows[-1]]:
         sides[0] = sides[0]._replace(text=f"Much the same words [{redaction.rated.graph.key(rows[0])}]")
     detail = found.check.report_detail(found.rated, found.found[place])
-    return OpenItem(sides, len(rows) - len(sides), redaction.remark(detail, rows))
+    return {"sides": sides, "more_sides": len(rows) - len(sides), "detail": redaction.remark(detail, rows)}
 
 
 def _dealt_with(
@@ -253,27 +218,27 @@ def _dealt_with(
     return {words: count for words, count in counts.items() if count}
 
 
-def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: Changes) -> Correction:
+def _correction(redaction: Redaction, journal: Journal, entry: Entry, changes: Changes) -> dict[str, object]:
     effects = sorted(_effects(redaction, changes), key=lambda each: each.standing != "kept")
     about = redaction.rated.graph.rows_of(changes.keys).tolist()
     summary = redaction.remark(entry.summary, about)
     # Effects that only repeat the summary are dropped. A standing with a comma adds more, such as "withheld".
     if len(effects) <= 2 and all(each.text in summary and "," not in each.standing for each in effects):
         effects = []
-    return Correction(
-        entry.sequence,
-        epoch(entry.at),
-        entry.author,
-        summary,
-        redaction.remark(entry.reason, about),
-        entry.action not in (UNDO, REDO) and journal.is_undone(entry),
-        effects[:_MOST_EFFECTS],
-        len(effects[_MOST_EFFECTS:]),
-    )
+    return {
+        "sequence": entry.sequence,
+        "at": epoch(entry.at),
+        "author": entry.author,
+        "summary": summary,
+        "reason": redaction.remark(entry.reason, about),
+        "is_undone": entry.action not in (UNDO, REDO) and journal.is_undone(entry),
+        "effects": effects[:_MOST_EFFECTS],
+        "more_effects": len(effects[_MOST_EFFECTS:]),
+    }
 
 
 def _effects(redaction: Redaction, changes: Changes) -> Iterator[Shown]:
-    """Names each changed node in full, since a summary cuts quotations short and only counts a batch."""
+    """Names each changed node in full, with what became of it. A summary cuts quotations and only counts."""
     graph = redaction.rated.graph
     hides_copies = redaction.withheld[graph.rows_of(change.key for change in changes.nodes)].any()
 
