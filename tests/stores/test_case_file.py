@@ -10,8 +10,7 @@ import pytest
 from engramscope.memory.errors import UserError
 from engramscope.stores.casefile.store import CaseFile
 from engramscope.workspace.connecting.credentials_file import read_credentials
-from engramscope.workspace.files.imports import import_files
-from engramscope.workspace.files.kinds import kind_of
+from engramscope.workspace.files.imports import import_files, kind_of
 from engramscope.workspace.files.snapshots import snapshot
 from engramscope.workspace.files.working_copies import case_file_for
 from engramscope.workspace.workspace import Workspace

@@ -232,7 +232,7 @@ def test_the_command_watches_until_it_is_interrupted(case_file, capsys, monkeypa
             raise KeyboardInterrupt
         happening()
 
-    monkeypatch.setattr("engramscope.cli.enforcing.time.sleep", pause)
+    monkeypatch.setattr("engramscope.cli.correcting.time.sleep", pause)
     with pytest.raises(SystemExit, match="0"):
         main(["enforce", case_file.target, "--every", "5", "--json"])
     printed = [json.loads(line) for line in capsys.readouterr().out.splitlines()]

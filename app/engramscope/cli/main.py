@@ -15,7 +15,6 @@ from engramscope import __version__
 from engramscope.cli import (
     agents,
     correcting,
-    enforcing,
     erasing,
     exporting,
     extracting,
@@ -84,7 +83,7 @@ COMMANDS: dict[str, options.Command] = {
     "scorecards": reviewing.scorecards,
     "origins": reviewing.origins,
     "correct": correcting.correct,
-    "enforce": enforcing.enforce,
+    "enforce": correcting.enforce,
     "repair": correcting.repair,
     "erase": erasing.erase,
     "history": correcting.history,
@@ -123,8 +122,8 @@ def _narrowed_to(name: str) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    if not words or words[0] not in (*COMMANDS, "cognee", "-h", "--help"):
-        words = ["open", *words] if not words or _could_open(words[0]) else words
+    if not words or (words[0] not in (*COMMANDS, "cognee", "-h", "--help") and _could_open(words[0])):
+        words.insert(0, "open")
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.isatty():
         sys.stdout = Terminal(sys.stdout.buffer, line_buffering=True)
     # Output and messages are UTF-8 with plain line ends, whatever the platform's habits.

@@ -20,8 +20,7 @@ from engramscope.ui.llm.commands import add_from_document
 from engramscope.ui.session.session import Session
 from engramscope.ui.tasks import Failed, Tasks
 from engramscope.ui.widgets.dialogs import Question, choose_file
-from engramscope.workspace.files.imports import add_files
-from engramscope.workspace.files.kinds import FileKind, kind_of
+from engramscope.workspace.files.imports import FileKind, add_files, kind_of
 from engramscope.workspace.files.working_copies import note_taken_in
 from engramscope.workspace.opening import Opened, open_memory
 

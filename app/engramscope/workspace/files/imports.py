@@ -1,7 +1,8 @@
-"""Imports files into a named store, and makes the demo's case file."""
+"""Tells what kind a file is, imports files into a named store, and makes the demo's case file."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from enum import Enum, auto
 from pathlib import Path
 
 from engramscope.bundled import resource
@@ -12,8 +13,10 @@ from engramscope.engines.importing import (
     import_writer,
 )
 from engramscope.engines.recognition import check_destination
-from engramscope.importers.files import name_of, read_graph_file
-from engramscope.importers.reading import Reading, ReadOptions, grouped, some_of
+from engramscope.importers.files import name_of, open_file, read_graph_file
+from engramscope.importers.markdown import is_markdown
+from engramscope.importers.reading import NeedsChoice, Reading, ReadOptions, UnknownFormat, grouped, some_of
+from engramscope.importers.table.sheet import Sheet
 from engramscope.memory.erased import Digests
 from engramscope.memory.errors import UserError
 from engramscope.memory.own_records import ERASED
@@ -141,6 +144,37 @@ def _has_observations(node: Node) -> bool:
 def is_case_file(path: Path) -> bool:
     """Recognises a case file by content or by name, so that opening a false one says what is wrong."""
     return is_sqlite(path) or path.suffix == SUFFIX
+
+
+class FileKind(Enum):
+    CASE_FILE = auto()
+    GRAPH = auto()
+    MARKDOWN = auto()
+    """Markdown, a file or a folder, is a memory as it stands. A model can also read it as a document."""
+    TABLE = auto()
+    """A file also counts as a table if it cannot be read until the user names its encoding or sheet."""
+    DOCUMENT = auto()
+    """A document is prose, from which only a language model can make claims."""
+
+
+def kind_of(path: Path, progress: Progress = silent) -> FileKind:
+    """Returns the file's kind, or raises UnknownFormat if it is of none."""
+    if is_case_file(path):
+        return FileKind.CASE_FILE
+    if is_markdown(path):
+        return FileKind.MARKDOWN
+    reading = Reading(name_of(path), ReadOptions(skip_bad_records=True))
+    try:
+        with open_file(path, reading, progress) as found:
+            if not isinstance(found, Sheet):
+                return FileKind.GRAPH
+    except NeedsChoice:
+        pass
+    except UnknownFormat:
+        if path.suffix.lower() != ".txt":
+            raise
+        return FileKind.DOCUMENT
+    return FileKind.TABLE
 
 
 def demo_path() -> Path:
