@@ -40,7 +40,7 @@ def test_the_three_states_of_withhold(case_file, action, target, payload, withho
     assert forgotten(workspace) == (set() if withhold is False else {"a", *ABOVE})
     assert withheld(workspace) == ({"a", *ABOVE} if withhold else set())
     assert bool(case_file.stored("a")["content"]) == (withhold is False)
-    assert unforgotten_requests(workspace) == []
+    assert unforgotten_requests(workspace, workspace.load().graph) == []
     undo(workspace)
     assert case_file.dump() == before
 
@@ -102,13 +102,13 @@ def test_earlier_corrections_are_passed_on_in_one_step(case_file):
     workspace = earlier().into(case_file)
     do(workspace, "retract", "doubted", withhold=False)
     before = case_file.dump()
-    commit(workspace, plan_forgetting(workspace))
+    commit(workspace, plan_forgetting(workspace, workspace.load().graph))
     assert forgotten(workspace) == {"fallen", "above", "false", "hidden"}
     assert withheld(workspace) == {"hidden"}
     nodes = workspace.nodes(["past", "buried"])
     assert nodes["past"].properties["marked_past"]
     assert not nodes["buried"].is_superseded
-    assert unforgotten_requests(workspace) == []
+    assert unforgotten_requests(workspace, workspace.load().graph) == []
     undo(workspace)
     assert case_file.dump() == before
 

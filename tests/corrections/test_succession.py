@@ -104,7 +104,7 @@ def test_no_engine_is_left_a_past_claim_unmarked(case_file, engine):
         links = len(native_records(workspace)[1])
         do(workspace, "supersede", key, other_id=later)
         assert "[OUTDATED]" in native_text(workspace) or len(native_records(workspace)[1]) == links - 1
-        assert unforgotten_requests(workspace) == []
+        assert unforgotten_requests(workspace, workspace.load().graph) == []
         do(workspace, "retract", later, withhold=False)
         assert key not in past(workspace)
         assert "[OUTDATED]" not in native_text(workspace)

@@ -156,7 +156,7 @@ def test_text_that_an_earlier_release_left_on_the_node_moves_in_one_step(case_fi
     undo(workspace)
     assert case_file.dump() == before
     assert is_told(case_file)
-    commit(workspace, workspace.preview(unforgotten_requests(workspace)))
+    commit(workspace, workspace.preview(unforgotten_requests(workspace, workspace.load().graph)))
     assert not is_told(case_file)
     assert workspace.nodes(["door"])["door"].is_withheld
     assert case_file.stored("old")["content"].startswith("[Past: ")

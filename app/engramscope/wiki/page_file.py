@@ -17,7 +17,7 @@ import frontmatter
 from engramscope.memory.erased import PLACEHOLDER, Digests
 from engramscope.memory.values import as_list
 from engramscope.wiki.names import Links
-from engramscope.wiki.properties import Property, UnreadablePropertiesError, read, spell
+from engramscope.wiki.properties import Property, read, spell
 
 _FRONTMATTER = re.compile(
     r"(\ufeff?\s*---[ \t]*\r?\n)(.*?)(^---[ \t]*(?:\r?\n|\Z))", re.DOTALL | re.MULTILINE
@@ -97,7 +97,7 @@ class PageFile:
 def _text_property(name: str, properties: dict[str, Any] | None, yaml: str) -> str:
     # Where the YAML is broken, single lines still tie the file to its node and its memory.
     if properties is None and (line := re.search(rf"^{name}:.*", yaml, re.MULTILINE)):
-        properties = _read_or_none(line[0])
+        properties = read(line[0])
     value = (properties or {}).get(name)
     return value if isinstance(value, str) else ""
 
@@ -107,20 +107,13 @@ def parse_page(text: str) -> PageFile | None:
     head = _FRONTMATTER.match(text)
     opening, yaml, closing = head.groups() if head else ("", "", "")
     above, generated, below = _split_body(text[head.end() if head else 0 :])
-    properties = _read_or_none(yaml)
+    properties = read(yaml)
     page_id = _text_property("memory_id", properties, yaml) or None
     has_format = FORMAT_PROPERTY in (yaml if properties is None else properties)
     lost_its_head = not head and not above.strip()
     if not has_format and not (generated and (page_id or lost_its_head)):
         return None
     return PageFile(text, page_id, properties, opening, yaml, closing, above, generated, below)
-
-
-def _read_or_none(yaml: str) -> dict[str, Any] | None:
-    try:
-        return read(yaml)
-    except UnreadablePropertiesError:
-        return None
 
 
 def _split_body(body: str) -> tuple[str, Generated | None, str]:

@@ -4,7 +4,6 @@ import re
 
 from engramscope.analysis.redaction import Redaction
 from engramscope.memory.erased import Digests
-from engramscope.memory.graph import Graph
 from engramscope.memory.vocabulary import Family
 from engramscope.wiki.canvas import is_canvas_of
 from engramscope.wiki.contract import PageType
@@ -48,7 +47,8 @@ class PagePaths:
         """This maps the new path of each page that has to be renamed to its old path."""
         self._place_overview(name)
         # Entities choose first: their names are the ones that people type in links.
-        for row in sorted(scope.paged.nonzero()[0].tolist(), key=lambda row: _naming_order(graph, row)):
+        rows, is_entity = scope.paged.nonzero()[0].tolist(), graph.is_a(Family.ENTITY)
+        for row in sorted(rows, key=lambda row: (not is_entity[row], graph.key(row))):
             type_ = _PAGE_TYPES.get(graph.family(row), PageType.CONCEPT)
             self._place(graph.key(row), type_, node_title(graph.text(row)))
         for page_id, dispute in scope.disputes.items():
@@ -115,7 +115,3 @@ class PagePaths:
             self.paths[page_id] = path.removesuffix(path.rpartition("/")[2]) + self._names.take(stem, ".md")
             self.moved_from[self.paths[page_id]] = path
             self._first_names[page_id] = link_name(path)
-
-
-def _naming_order(graph: Graph, row: int) -> tuple[bool, str]:
-    return graph.nodes.family[row] != Family.ENTITY.value, graph.key(row)

@@ -81,7 +81,8 @@ def plan_export(
     found, gone = without_erased(found, rated.graph, erased)
     redaction = Redaction(rated, archive.former_texts(), include_withheld=options.retracted)
     rated = redaction.rated
-    scope = find_scope(rated.graph, chosen, found.pages_by_id(), _holders(found), archive, options)
+    holders = [page.id for page in found.pages.values() if page.id and f"{TAG}/{HOLDS_CLAIMS}" in page.yaml]
+    scope = find_scope(rated.graph, chosen, found.pages_by_id(), holders, archive, options)
     page_paths = PagePaths(found, redaction, scope, options.name, erased, has_write_up=write_up is not None)
     site = Site(redaction, scope, archive, page_paths.targets(), progress)
     marks = {key: node_mark(node) for key, node in site.nodes.items()}
@@ -119,10 +120,6 @@ def plan_export(
         tuple(found.root / path for path in found.temporary_files),
         material_of(site, obstacle),
     )
-
-
-def _holders(vault: Vault) -> list[str]:
-    return [page.id for page in vault.pages.values() if page.id and f"{TAG}/{HOLDS_CLAIMS}" in page.yaml]
 
 
 def _write_up_obstacle(vault: Vault, page_paths: PagePaths, page_id: str) -> str:

@@ -42,14 +42,13 @@ def as_read(value: Property) -> str | list[str]:
     return value if isinstance(value, list) else str(value)
 
 
-def read(source: str) -> dict[str, Any]:
+def read(source: str) -> dict[str, Any] | None:
+    """Returns None unless the source is a YAML mapping."""
     try:
         found = yaml.load(source, _TEXT_LOADER)
-    except (yaml.YAMLError, UnicodeError, RecursionError) as error:
-        raise UnreadablePropertiesError from error
-    if not isinstance(found, dict):
-        raise UnreadablePropertiesError
-    return found
+    except (yaml.YAMLError, UnicodeError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None
 
 
 def edited(source: str, changes: Mapping[str, Property | None]) -> str:
@@ -65,7 +64,9 @@ def edited(source: str, changes: Mapping[str, Property | None]) -> str:
         value = waiting.pop(name, None)
         pieces += ["" if value is None else _entry(name, value), comments]
     result = "".join(pieces) + spell({name: value for name, value in waiting.items() if value is not None})
-    expected = read(source) | {name: value and as_read(value) for name, value in changes.items()}
+    if (before := read(source)) is None:
+        raise UnreadablePropertiesError
+    expected = before | {name: value and as_read(value) for name, value in changes.items()}
     if read(result) != {name: value for name, value in expected.items() if value is not None}:
         raise UnreadablePropertiesError
     return result

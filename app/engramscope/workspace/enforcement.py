@@ -188,7 +188,7 @@ def undone_corrections(workspace: Workspace) -> set[str]:
         return reader.undone_corrections()
 
 
-def plan_forgetting(workspace: Workspace, graph: Graph | None = None, progress: Progress = silent) -> Preview:
+def plan_forgetting(workspace: Workspace, graph: Graph, progress: Progress = silent) -> Preview:
     """Plans to tell the agent of the retirements that an earlier release or an import kept from it."""
     requests = unforgotten_requests(workspace, graph, progress)
     preview = workspace.preview(requests, skip_rejected=True, progress=progress)
@@ -199,13 +199,9 @@ def plan_forgetting(workspace: Workspace, graph: Graph | None = None, progress: 
 
 
 def unforgotten_requests(
-    workspace: Workspace, graph: Graph | None = None, progress: Progress = silent
+    workspace: Workspace, graph: Graph, progress: Progress = silent
 ) -> list[CorrectionRequest]:
-    """Makes the requests that tell the agent of earlier retirements. A claim kept visible stays so.
-
-    Without a `graph`, this loads the memory.
-    """
-    graph = workspace.load(progress).graph if graph is None else graph
+    """Makes the requests that tell the agent of earlier retirements. A claim kept visible stays so."""
     nodes = graph.nodes
     # The engine's own retirements are its business, unless it made one for a claim that was retracted.
     is_engines = nodes.retired_by_engine & ~graph.withdrawn

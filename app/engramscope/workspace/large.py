@@ -20,12 +20,12 @@ MOST_NAMESAKES = 20_000
 """A search for a name also finds claims, so this cap must be high to include the entity or source."""
 MOST_WORDS_SEARCHED = 4
 MOST_NEIGHBOURS = 300
-_TO_ENTITIES: subgraph.Way = (
+TO_ENTITIES: subgraph.Way = (
     (LinkType.CONCERNS, LinkType.MENTIONS, LinkType.DECIDED_BY, LinkType.OBSERVED_BY),
     (LinkType.PARTICIPATED_IN,),
 )
 _FROM_NAMES: dict[str, tuple[Family, subgraph.Way]] = {
-    "about": (Family.ENTITY, _TO_ENTITIES[::-1]),
+    "about": (Family.ENTITY, TO_ENTITIES[::-1]),
     "source": (Family.SOURCE, ((), (LinkType.SOURCED_FROM,))),
 }
 
@@ -197,4 +197,4 @@ def _ends(pairs: Pairs) -> set[Handle]:
 
 def _with_entities(reader: MemoryReader, handles: set[Handle]) -> set[Handle]:
     """Adds the nodes' entities. No rating needs them, but without them the drawn graph falls apart."""
-    return handles.union(subgraph.step(reader, handles, _TO_ENTITIES))
+    return handles.union(subgraph.step(reader, handles, TO_ENTITIES))

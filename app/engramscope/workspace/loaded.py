@@ -137,8 +137,10 @@ class LoadedGraph:
         if rated and self.coverage:
             return rated.graph
         with self._store.reading() as reader:
-            if rated and not changes_since(reader, last).outdate(rated.graph.size, self._own_steps):
-                return rated.graph
+            if rated:
+                found = changes_since(reader, last)
+                if found.size == rated.graph.size and not found.has_steps_besides(self._own_steps):
+                    return rated.graph
             return load_graph(reader, progress, names)
 
     def take_step(self, entry: Entry, preview: Preview) -> None:

@@ -20,10 +20,6 @@ class StoreChanges(NamedTuple):
     is_rewritten: bool
     """If true, earlier entries may have changed since they were read, so nothing derived from them holds."""
 
-    def outdate(self, size: tuple[int, int], own_steps: Collection[int] = ()) -> bool:
-        """Tells whether a copy of that size, which already has the numbered steps, is out of date."""
-        return size != self.size or self.has_steps_besides(own_steps)
-
     def has_steps_besides(self, own_steps: Collection[int]) -> bool:
         return self.is_rewritten or any(entry.sequence not in own_steps for entry in self.entries)
 

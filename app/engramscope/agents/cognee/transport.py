@@ -99,7 +99,8 @@ class Transport:
         name, status = self._server.name, reply.status_code
         said = complaint_in(reply.content)
         said = said.replace(self._key, "…") if self._key else said
-        answer = f"answered {status}" + (f" ({_as_clause(said)})" if said else "")
+        clause = one_line(said, 200).replace(". ", "; ").rstrip(".")
+        answer = f"answered {status} ({clause})" if said else f"answered {status}"
         if status == 401:
             cause = "refused the key" if self._key else "wants a key"
             return CogneeError(f"{name} {cause}; set {KEY_VARIABLE}, or enter it in the window.", status)
@@ -139,7 +140,3 @@ def _retry_after(reply: httpx2.Response) -> float:
         return float(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time()
     except (ValueError, OverflowError):
         return 0
-
-
-def _as_clause(text: str) -> str:
-    return one_line(text, 200).replace(". ", "; ").rstrip(".")

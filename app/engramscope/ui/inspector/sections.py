@@ -234,7 +234,7 @@ def dossier(found: Inspection, go_to: GoTo, commands: Commands) -> Iterator[Layo
 
 
 def links(found: Inspection, go_to: GoTo, list_all: ListAll) -> Iterator[LayoutItem]:
-    for title, rows in found.links:
+    for title, rows in found.links.items():
         yield section(title)
         yield column(*(NodeRow(found.rated, node, go_to) for node in rows[:FAN]), spacing=0)
         if len(rows) > FAN:

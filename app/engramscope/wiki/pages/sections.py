@@ -1,7 +1,8 @@
 """Composes the sections that several types of page have in common."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 
 from engramscope.analysis.bases import MOST_SOURCES
 from engramscope.analysis.independence import CITATION_HOPS
@@ -197,21 +198,18 @@ def source_chains(site: Site, sources: list[int], total: int = 0) -> str:
 
 
 def _citation_chain(site: Site, source: int) -> str:
-    lines: list[str] = []
-    _add_citation_lines(site, source, 1, {source}, lines)
+    lines = list(islice(_citation_lines(site, source, 1, {source}), _MOST_CITATIONS + 1))
     if len(lines) > _MOST_CITATIONS:
-        lines[_MOST_CITATIONS:] = ["\n\t- and further citations"]
+        lines[-1] = "\n\t- and further citations"
     return "".join(lines)
 
 
-def _add_citation_lines(site: Site, source: int, depth: int, seen: set[int], lines: list[str]) -> None:
+def _citation_lines(site: Site, source: int, depth: int, seen: set[int]) -> Iterator[str]:
     indent = "\n" + "\t" * depth
     for cited in site.linked(source, LinkType.CITES):
-        if len(lines) > _MOST_CITATIONS:
-            return
         cites_on = bool(site.linked(cited, LinkType.CITES))
         remark = " (see above)" if cites_on and cited in seen else "" if cites_on else " (root)"
-        lines.append(f"{indent}- cites {site.entry(cited)}{remark}")
+        yield f"{indent}- cites {site.entry(cited)}{remark}"
         if cited not in seen and depth < CITATION_HOPS:
             seen.add(cited)
-            _add_citation_lines(site, cited, depth + 1, seen, lines)
+            yield from _citation_lines(site, cited, depth + 1, seen)

@@ -19,7 +19,7 @@ from engramscope.memory.records import Link, Node
 from engramscope.memory.sameness import SUBJECT_LINKS
 from engramscope.memory.times import epoch
 from engramscope.memory.values import as_list, as_text
-from engramscope.memory.vocabulary import ENTITY_LINKS, Family, LinkType
+from engramscope.memory.vocabulary import Family, LinkType
 from engramscope.operations import subgraph
 from engramscope.review.check import UnderReview
 from engramscope.review.checks.junk import Junk
@@ -29,6 +29,7 @@ from engramscope.wiki.pages.write_up import write_ups_in
 from engramscope.wiki.scope import NOT_NODES
 from engramscope.wiki.vault import read_vault
 from engramscope.workspace.contents import row_of
+from engramscope.workspace.large import TO_ENTITIES
 from engramscope.workspace.model_scan.answers import joined, stored_findings
 from engramscope.workspace.workspace import Workspace
 
@@ -167,7 +168,7 @@ def read_for_export(
             reader, chosen | _nodes_to_refresh(reader, in_vault), subgraph.DOWNWARDS, progress
         )
         if by_subject:
-            paged = list({*paged, *_subjects(reader, paged)})
+            paged = list({*paged, *subgraph.step(reader, paged, TO_ENTITIES)})
         near = subgraph.neighbours(reader, paged)
         withheld = reader.having("withheld_content")
         disputes = reader.link_tables(LinkType.CONTRADICTS.spellings)
@@ -177,19 +178,13 @@ def read_for_export(
             *sides,
             *near,
             # A subject's page and a dispute's name the subjects of the claims that they hold.
-            *_subjects(reader, {*near, *sides}),
+            *subgraph.step(reader, {*near, *sides}, TO_ENTITIES),
             # A reason or a note on any page may quote these. Their subjects tell them from other claims.
             *withheld,
             *reader.neighbours(withheld, "out", [type_.name for type_ in SUBJECT_LINKS]),
             *subgraph.reach(reader, paged, subgraph.TO_CONCLUSIONS, progress),
         }
         return RatedGraph.of(subgraph.read_part(reader, mentioned, progress=progress).graph())
-
-
-def _subjects(reader: MemoryReader, claims: Collection[Handle]) -> list[Handle]:
-    outgoing = [type_.name for type_ in ENTITY_LINKS if type_ is not LinkType.PARTICIPATED_IN]
-    taking_part = reader.neighbours(claims, "in", [LinkType.PARTICIPATED_IN.name])
-    return [*reader.neighbours(claims, "out", outgoing), *taking_part]
 
 
 def _nodes_to_refresh(reader: MemoryReader, in_vault: list[str]) -> set[Handle]:

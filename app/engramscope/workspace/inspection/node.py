@@ -46,11 +46,6 @@ _LINK_TITLES = {
 """Each link type has one title as seen from its start, and another as seen from its end."""
 
 
-class LinkGroup(NamedTuple):
-    title: str
-    rows: list[int]
-
-
 @dataclass(frozen=True)
 class Inspection:
     rated: RatedGraph
@@ -60,7 +55,8 @@ class Inspection:
     dependants: Branch
     rivals: list[tuple[int, str]]
     """Each pair has a rival's row, and words for how its contradiction stands."""
-    links: list[LinkGroup]
+    links: dict[str, list[int]]
+    """The linked rows are grouped under a title for each type of link."""
     records: list[tuple[str, TrackRecord]]
     dossier: Dossier | None
     """Only an entity has a dossier, which is shown instead of its links with claims."""
@@ -164,7 +160,7 @@ def _rivals(graph: Graph, row: int) -> list[tuple[int, str]]:
     return list(rivals.items())
 
 
-def _links(graph: Graph, row: int, about: Dossier | None) -> list[LinkGroup]:
+def _links(graph: Graph, row: int, about: Dossier | None) -> dict[str, list[int]]:
     links, near = graph.links, graph.touching()
     own = near.links[near.slots(np.array([row]))]
     own = own[~np.isin(links.type[own], [*EVIDENCE_LINKS, LinkType.CONTRADICTS])]
@@ -180,7 +176,7 @@ def _links(graph: Graph, row: int, about: Dossier | None) -> list[LinkGroup]:
     ):
         titles = _LINK_TITLES.get(LinkType.of(label), (f"{label} →", f"← {label}"))
         groups.setdefault(titles[start != row], {})[end if start == row else start] = None
-    return [LinkGroup(title, list(rows)) for title, rows in groups.items()]
+    return {title: list(rows) for title, rows in groups.items()}
 
 
 def _note(stored: object) -> Note:
