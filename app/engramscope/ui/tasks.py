@@ -19,6 +19,8 @@ from engramscope.memory.errors import Cancelled, UserError
 from engramscope.memory.progress import Progress
 
 T = TypeVar("T")
+Work = Callable[[Progress], T]
+Done = Callable[[T], None]
 Failed = Callable[[UserError], None]
 LAYOUT_TASK, IMAGE_TASK = "layout", "image"
 """The canvas cannot show the graph until the reads with these names have finished."""
@@ -43,8 +45,8 @@ _courier = cache(_Courier)
 
 @dataclass(eq=False)
 class Task:
-    work: Callable[[Progress], Any]
-    done: Callable[[Any], None]
+    work: Work[Any]
+    done: Done[Any]
     failed: Failed
     stage: str
     """The progress bar shows this text. A task with an empty stage gets no progress bar."""
@@ -102,38 +104,23 @@ class Tasks(QObject):
         return report
 
     def read(
-        self,
-        name: str,
-        work: Callable[[Progress], T],
-        done: Callable[[T], None],
-        failed: Failed | None = None,
-        stage: str = "",
+        self, name: str, work: Work[T], done: Done[T], failed: Failed | None = None, stage: str = ""
     ) -> Task:
         self.drop(name)
         task = self._reads[name] = Task(work, done, failed or self.failed.emit, stage, name)
         self._start(task)
         return task
 
-    def write(
-        self,
-        work: Callable[[Progress], T],
-        done: Callable[[T], None],
-        failed: Failed | None = None,
-        stage: str = "",
-    ) -> Task:
+    def write(self, work: Work[T], done: Done[T], failed: Failed | None = None, stage: str = "") -> Task:
         return self._enqueue(Task(work, done, failed or self.failed.emit, stage, writes=True))
 
     def read_in_turn(
-        self,
-        work: Callable[[Progress], T],
-        done: Callable[[T], None],
-        failed: Failed | None = None,
-        stage: str = "",
+        self, work: Work[T], done: Done[T], failed: Failed | None = None, stage: str = ""
     ) -> Task:
         """Queues a read with the writes, so that neither overtakes the other."""
         return self._enqueue(Task(work, done, failed or self.failed.emit, stage))
 
-    def save(self, path: Path, work: Callable[[Progress], T], done: Callable[[T], None], stage: str) -> None:
+    def save(self, path: Path, work: Work[T], done: Done[T], stage: str) -> None:
         """Saves a file. Like a read, this holds up no correction, but closing waits for it."""
         task = self.read(str(path), work, done, stage=stage)
         task.writes = task.saves_file = True

@@ -1,12 +1,13 @@
 """Finds the nodes that a click, a box, a lasso or an arrow key picks."""
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 
 from engramscope.memory.columns import Rows
 from engramscope.ui.canvas.scene import Scene, Viewport
 
 SLACK = 4
+ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 
 
 def reach(viewport: Viewport) -> float:

@@ -35,12 +35,6 @@ from engramscope.ui.theme import faded, theme
 from engramscope.ui.widgets.basics import tooltip
 from engramscope.ui.widgets.nodes import standing_words
 
-_ARROWS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
 _KEY_PAN, _DRAG_PIXELS = 80, 4
 _SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 _WHEEL_ZOOM = 1.0018
@@ -343,7 +337,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.menu_wanted.emit(event.globalPos())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        direction = _ARROWS.get(Qt.Key(event.key()))
+        direction = picking.ARROWS.get(Qt.Key(event.key()))
         if direction is None:
             event.ignore()
         elif event.modifiers() & _SHIFT:

@@ -83,7 +83,7 @@ class ConnectDialog(TaskDialog):
         self.connect_button = default_button(purpose.verb, self._connect)
         self._arrange()
         self.saved.chosen.connect(self._use_saved)
-        self.saved.entered.connect(self.connect_button.click)
+        self.saved.lines.entered_row.connect(self.connect_button.click)
         self.form.edited.connect(self._follow_edit)
         self.form.fill(start or LOCAL)
         if not (start or purpose.wants_empty):
@@ -229,7 +229,6 @@ class ConnectDialog(TaskDialog):
 
 class SavedList(QWidget):
     chosen = Signal(SavedConnection)
-    entered = Signal()
 
     def __init__(self, forget: Callable[[SavedConnection], object]) -> None:
         super().__init__()
@@ -242,7 +241,6 @@ class SavedList(QWidget):
         self.setLayout(column(heading, self.lines))
         self.setFixedWidth(_SAVED_WIDTH)
         self.lines.moved_to.connect(self._choose)
-        self.lines.entered_row.connect(self.entered)
         self.reload()
 
     @property

@@ -86,7 +86,7 @@ class Corrector(QObject):
         title = f"{name.title()}…"
         return Command(name, title, "Edit/history", lambda: self.reverse(entry()), shortcut, is_enabled, name)
 
-    def open(self, proposal: Proposal) -> CorrectionDialog:
+    def open(self, proposal: Proposal) -> None:
         dialog = CorrectionDialog(self._session, proposal, self._owner)
         dialog.previewed.connect(lambda: self.previewed.emit(dialog))
         # The dialog lies over the inspector, so that the canvas can show what will change.
@@ -95,7 +95,6 @@ class Corrector(QObject):
         dialog.resize(width, min(_HEIGHT, owner.height() - 30))
         dialog.move(owner.mapToGlobal(QPoint(owner.width() - width - 10, 10)))
         dialog.open()
-        return dialog
 
     def reverse(self, entry: Entry | None) -> None:
         """Opens the dialog that undoes the entry's step, or that redoes it if it is already undone."""

@@ -21,7 +21,7 @@ _OUTCOME_TITLES = {
 
 def install_side_by_side(bench: Workbench) -> None:
     state, weigher = bench.session.state, Weigher(bench.session.scan.similar)
-    disputes = DisputeView(bench.session, weigher)
+    disputes = DisputeView(bench.session, weigher, bench.commands)
     view = SideBySide(state, bench.commands, disputes)
 
     def can_swap() -> bool:
@@ -47,7 +47,6 @@ def install_side_by_side(bench: Workbench) -> None:
     bench.toast.keep_clear_of(disputes.foot)
     bench.digit_repeated.connect(disputes.hold_off)
     disputes.shown.connect(bench.commands.refresh)
-    disputes.dialog_wanted.connect(lambda name: bench.commands.run(name))
 
 
 def _verdicts(disputes: DisputeView) -> list[Command]:

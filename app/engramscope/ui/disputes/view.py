@@ -18,6 +18,7 @@ from engramscope.review.checks.junk import Junk
 from engramscope.review.outcomes import CHANGED, KEYS, SAME, SIDES_WITH_KEYS, for_side
 from engramscope.review.weigher import Weigher
 from engramscope.review.weighing import MOST_SIDES, Outcome, Weighing
+from engramscope.ui.commands import Commands
 from engramscope.ui.correcting.effects_list import tallied
 from engramscope.ui.disputes.cards import NARROWEST, OutcomeButton, SideCard, checklist, reasons
 from engramscope.ui.disputes.verdicts import GivenVerdict, VerdictQueue
@@ -53,13 +54,11 @@ class DisputeView(QWidget):
     shown = Signal()
     settled = Signal()
     """The verdict on what is on screen has been written."""
-    dialog_wanted = Signal(str)
-    """The command with this name should run on the weighed claims, which have just been selected."""
 
-    def __init__(self, session: Session, weigher: Weigher) -> None:
+    def __init__(self, session: Session, weigher: Weigher, commands: Commands) -> None:
         super().__init__()
         self._session, self._state, self._weigher = session, session.state, weigher
-        self._engine = session.workspace.engine
+        self._engine, self._commands = session.workspace.engine, commands
         self._keys: tuple[str, ...] = ()
         self._lead: Lead = None
         self._weighing: Weighing | None = None
@@ -277,7 +276,7 @@ class DisputeView(QWidget):
 
     def _ask_for(self, command: str) -> None:
         self._state.select(self._keys)
-        self.dialog_wanted.emit(command)
+        self._commands.run(command)
 
     def _leave_out(self, keys: frozenset[str]) -> None:
         if self._weighing:

@@ -34,11 +34,8 @@ class Sentences(Page):
 
     def height_of_text(self, width: int) -> int:
         content = self.widget()
-        return (
-            max(content.heightForWidth(width - self.verticalScrollBar().sizeHint().width()), 0)
-            if content
-            else 0
-        )
+        room = width - self.verticalScrollBar().sizeHint().width()
+        return max(content.heightForWidth(room), 0) if content else 0
 
 
 class ReportDialog(Dialog):

@@ -24,6 +24,7 @@ from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family, Status
 from engramscope.memory.wording import one_line
 from engramscope.ui.canvas.lettering import LINE_HEIGHT, small_font, wrapped
+from engramscope.ui.canvas.picking import ARROWS
 from engramscope.ui.commands import KEYS_ONLY, Command
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Pane, Workbench
@@ -47,7 +48,6 @@ from engramscope.ui.widgets.nodes import paint_chip
 
 NARROWEST, WIDEST, HEIGHT = 108, 200, 70
 GAP_ACROSS, GAP_DOWN, MARGIN = 26, 12, 14
-_MOVES = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 CLEARANCE, _BEND = 6, 18
 CHAIN_TITLES = {
     Follow.ORIGINS: "Where it comes from",
@@ -131,7 +131,7 @@ class Drawing(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self.current and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.opened.emit(self.current)
-        elif self.current and (move := _MOVES.get(Qt.Key(event.key()))):
+        elif self.current and (move := ARROWS.get(Qt.Key(event.key()))):
             here = self.places[self.current].center()
             offsets = {box: place.center() - here for box, place in self.places.items()}
             if ahead := [box for box, way in offsets.items() if way.x() * move[0] + way.y() * move[1] > 0]:

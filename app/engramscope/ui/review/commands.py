@@ -112,14 +112,10 @@ def _for_whole_lists(session: Session, panel: ReviewPanel, corrector: Corrector)
         shortcut: str = "",
         menu: str = "Edit/add",
     ) -> Command:
-        return Command(
-            name,
-            title,
-            menu,
-            lambda: corrector.open(propose()),
-            shortcut,
-            lambda: session.can_write and has_work(),
-        )
+        def is_enabled() -> object:
+            return session.can_write and has_work()
+
+        return Command(name, title, menu, lambda: corrector.open(propose()), shortcut, is_enabled)
 
     return [
         command(

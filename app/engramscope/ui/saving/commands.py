@@ -164,16 +164,8 @@ class Saving(QWidget):
 def install_saving(bench: Workbench) -> None:
     file = bench.session.followed_file
     saving = Saving(bench, file) if file else None
-    bench.commands.add(
-        Command(
-            "save",
-            "Save to the file…",
-            "File/use",
-            lambda: saving.offer() if saving else None,
-            "Ctrl+S",
-            lambda: saving,
-        )
-    )
+    save = saving.offer if saving else lambda: None
+    bench.commands.add(Command("save", "Save to the file…", "File/use", save, "Ctrl+S", lambda: saving))
     if saving:
         bench.share(saving)
         bench.part(StatusLine).add_news(saving)

@@ -106,12 +106,8 @@ class BackgroundScan(QObject):
             return
         rated, meaning = self._state.today, self.meaning
 
-        def show_so_far(findings: list[Finding]) -> None:
-            if not task.cancelled:
-                self._show(findings)
-
         def post(findings: list[Finding]) -> None:
-            self._tasks.post(lambda: show_so_far(findings))
+            self._tasks.post(lambda: None if task.cancelled else self._show(findings))
 
         def work(progress: Progress) -> list[Finding]:
             give_way = self._tasks.give_way(progress)

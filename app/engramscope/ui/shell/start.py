@@ -13,7 +13,7 @@ from engramscope.ui.shell.palette import PaletteItem
 from engramscope.ui.tasks import Tasks
 from engramscope.ui.theme import icon
 from engramscope.ui.widgets.activity import Activity
-from engramscope.ui.widgets.basics import column, framed, label, paragraph, row, section, set_role
+from engramscope.ui.widgets.basics import column, framed, label, notice, paragraph, row, section, set_role
 from engramscope.ui.widgets.lists import Line, LineList
 from engramscope.workspace.files.imports import demo_path
 from engramscope.workspace.files.working_copies import title_of, whereabouts
@@ -33,12 +33,11 @@ class StartScreen(QFrame):
         self._recent: list[Recent] = []
         self._reopen = reopen
         self.buttons = {name: _choice(commands, name) for name in _CHOICES}
-        self.problem = paragraph(role="error", selectable=True)
-        self.recent = LineList("Recent")
+        self.problem = notice("error")
+        self.recent = LineList("Recent", role="boxed")
         self._recent_title = section("Recent")
         self.recent.clicked.connect(lambda index: reopen(self._recent[index.row()]))
         self.recent.entered_row.connect(lambda place: reopen(self._recent[place]))
-        set_role(self.recent, "boxed")
         logo = QLabel()
         logo.setPixmap(icon("engramscope").pixmap(QSize(64, 64)))
         tagline = label("See, trace and correct what an AI agent believes.", "muted")
@@ -50,7 +49,6 @@ class StartScreen(QFrame):
         )
         middle.setFixedWidth(_WIDTH)
         self.setLayout(column(None, row(None, middle, None), None))
-        self.problem.hide()
         self.list_recent()
 
     def list_recent(self) -> None:

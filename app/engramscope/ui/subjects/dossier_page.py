@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QTabBar, QWidget
 
@@ -19,6 +19,7 @@ from engramscope.memory.vocabulary import Status
 from engramscope.memory.wording import listed, one_line, quoted
 from engramscope.review.check import UnderReview
 from engramscope.review.registry import findings_involving
+from engramscope.ui.commands import Commands
 from engramscope.ui.session.session import Session
 from engramscope.ui.subjects.claim_list import MARGIN, ClaimList
 from engramscope.ui.widgets.basics import ElidedLabel, button, column, named, paragraph, row, say, set_role
@@ -56,12 +57,9 @@ class _DossierSearch(ListSearch):
 
 
 class DossierPage(QWidget):
-    command_wanted = Signal(str)
-    """The command with this name should run on what has just been selected."""
-
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
-        self._session, self._state = session, session.state
+        self._session, self._state, self._commands = session, session.state, commands
         self._key = ""
         self._reading: _Reading | None = None
         self._listed: list[list[int]] = []
@@ -250,7 +248,7 @@ class DossierPage(QWidget):
             rows = next((trouble.rows for trouble in self._reading.troubles if rows[0] in trouble.rows), [])
         if rows:
             self._state.select(self._reading.rated.graph.keys(rows))
-            self.command_wanted.emit("weigh")
+            self._commands.run("weigh")
 
     def _correct(self, command: str) -> None:
         """Runs the command on the subject. A split also gets those of its claims that are selected."""
@@ -259,7 +257,7 @@ class DossierPage(QWidget):
             chosen = [key for key in self._state.selection if key in own]
             is_by_selection = command == "split_entity" and len(chosen) > 1 and self._section != FINDINGS
             self._state.select([found.graph.key(found.entity), *(chosen if is_by_selection else ())])
-            self.command_wanted.emit(command)
+            self._commands.run(command)
 
 
 def _trouble_line(rated: RatedGraph, troubles: list[_Trouble], place: int) -> Line:

@@ -7,7 +7,7 @@ from engramscope.analysis.dossiers import Subject, subject_links, subjects, told
 from engramscope.analysis.query import Query
 from engramscope.analysis.rated import RatedGraph
 from engramscope.memory.vocabulary import Family
-from engramscope.ui.commands import INTERNAL, Command
+from engramscope.ui.commands import INTERNAL, Command, Commands
 from engramscope.ui.session.session import Session
 from engramscope.ui.shell.workbench import Pane, Workbench
 from engramscope.ui.subjects.dossier_page import DossierPage
@@ -21,13 +21,13 @@ _Counted = tuple[RatedGraph, list[Subject], dict[int, str]]
 class SubjectsView(QStackedWidget):
     """Shows the dossier of the entity last selected anywhere, and keeps it while claims are selected."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, commands: Commands) -> None:
         super().__init__()
         self._session, self._state = session, session.state
         self._key: str | None = None
         self._counted: _Counted | None = None
         self._keys: list[str] = []
-        self.list, self.page = LineList("Subjects", lines=1), DossierPage(session)
+        self.list, self.page = LineList("Subjects", lines=1), DossierPage(session, commands)
         focus_policy = self.list.focusPolicy()
         self.search = ListSearch(self.list, "Find a subject")
         self.list.setFocusPolicy(focus_policy)
@@ -113,7 +113,7 @@ class SubjectsView(QStackedWidget):
 
 
 def install_subjects(bench: Workbench) -> None:
-    view = SubjectsView(bench.session)
+    view = SubjectsView(bench.session, bench.commands)
 
     def open_dossier() -> None:
         bench.turn_to(view)
@@ -125,4 +125,3 @@ def install_subjects(bench: Workbench) -> None:
     bench.add_view(Pane("subjects", "Subjects", view, "U", has_use=has_subjects))
     bench.commands.add(Command("open_dossier", "Read the selected subject's dossier", INTERNAL, open_dossier))
     bench.offer_context_menu(view.list, view.page.claims)
-    view.page.command_wanted.connect(bench.commands.run)

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QLineEdit, QSplitte
 from shiboken6 import isValid
 
 from engramscope.memory.errors import UserError
-from engramscope.memory.progress import Progress
-from engramscope.ui.tasks import Failed, Task, Tasks
+from engramscope.ui.tasks import Done, Failed, Task, Tasks, Work
 from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import (
     LayoutItem,
@@ -120,7 +119,7 @@ class TaskDialog(Dialog):
         self.stop_reading()
         self._typing.start()
 
-    def read(self, work: Callable[[Progress], T], done: Callable[[T], None], stage: str = "") -> None:
+    def read(self, work: Work[T], done: Done[T], stage: str = "") -> None:
         self._tasks.read(self._read_name, work, done, self.show_failure, stage)
 
     @property
@@ -151,9 +150,7 @@ class WritingDialog(TaskDialog):
         super().__init__(title, tasks, parent)
         self._behind = parent.window()
 
-    def write(
-        self, work: Callable[[Progress], T], done: Callable[[T], None], failed: Failed, stage: str
-    ) -> None:
+    def write(self, work: Work[T], done: Done[T], failed: Failed, stage: str) -> None:
         """Starts the write. If the dialog closes, `done` still runs, but the window shows any failure."""
 
         def finish(outcome: T) -> None:

@@ -20,7 +20,7 @@ class Toast(QFrame):
         super().__init__(over)
         set_role(self, "toast")
         self._over, self._side = over, side
-        self._obstacles: tuple[QWidget, ...] = ()
+        self._obstacles: list[QWidget] = []
         self._offered: Callable[[], object] = self.hide
         self.message = paragraph(selectable=True)
         self.offer_button = button("", self._take_offer, "link")
@@ -38,10 +38,9 @@ class Toast(QFrame):
         over.installEventFilter(self)
         self.hide()
 
-    def keep_clear_of(self, *obstacles: QWidget) -> None:
-        self._obstacles += obstacles
-        for each in obstacles:
-            each.installEventFilter(self)
+    def keep_clear_of(self, obstacle: QWidget) -> None:
+        self._obstacles.append(obstacle)
+        obstacle.installEventFilter(self)
 
     def tell(
         self,
