@@ -1,1 +1,0 @@
-"""Saves corrections to the memory file that was opened."""
