@@ -17,7 +17,7 @@ from engramscope.memory.own_records import ERASED
 from engramscope.memory.progress import Progress, silent
 from engramscope.memory.records import Node
 from engramscope.memory.times import now
-from engramscope.memory.values import Properties, Value, as_text, same
+from engramscope.memory.values import Value, as_text, same
 from engramscope.memory.wording import quoted
 from engramscope.operations.evidence import StoredEvidence
 from engramscope.operations.subgraph import handles_of
@@ -121,13 +121,11 @@ def _check_before(change: NodeChange, fresh: StoredEvidence) -> None:
     if change.before is None or node is None:
         if node or change.before is not None or change.key in fresh.evidence.repeated_ids:
             raise Stale(change.key)
-    elif node.labels != change.labels_before or not _holds(node, change, change.before):
+        return
+    names = {*node.properties, *change.before} if change.after is None else change.names
+    holds = all(same(node.properties.get(name), change.before.get(name)) for name in names)
+    if node.labels != change.labels_before or not holds:
         raise Stale(node.text)
-
-
-def _holds(node: Node, change: NodeChange, before: Properties) -> bool:
-    names = {*node.properties, *before} if change.after is None else change.names
-    return all(same(node.properties.get(name), before.get(name)) for name in names)
 
 
 def differences(reader: MemoryReader, changes: Changes, expected: Evidence) -> list[str]:

@@ -33,12 +33,14 @@ def departures(reader: MemoryReader, journal: Journal | None = None) -> list[Dep
 
     The engine overwrites a survivor's `merged_from_ids`, so only the journal is sure to know.
     """
-    return _final_departures(_standing_departures(reader, journal or Journal(reader.entries())))
+    return _final_departures(departures_step_by_step(reader, journal))
 
 
-def departures_step_by_step(reader: MemoryReader) -> list[Departure]:
+def departures_step_by_step(reader: MemoryReader, journal: Journal | None = None) -> list[Departure]:
     """Lists each departure as its own step made it, whatever became of its successors."""
-    return _standing_departures(reader, Journal(reader.entries()))
+    journal = journal or Journal(reader.entries())
+    entries = (e for e in journal.entries if e.action in _MAY_REMOVE_NODES and not journal.is_undone(e))
+    return [gone for step in _read_steps(reader, journal, entries) for gone in step.departures]
 
 
 def former_texts(
@@ -56,7 +58,7 @@ def former_texts(
     for step in (*_read_steps(reader, journal, rewording), last):
         for key, wordings in step.wordings.items():
             texts[key] += wordings
-    departed = _final_departures([*_standing_departures(reader, journal), *last.departures])
+    departed = _final_departures([*departures_step_by_step(reader, journal), *last.departures])
     for key, copies in merged_copies(departed).items():
         texts[key] += [text for copy in copies for text in (copy.name, *texts.get(copy.key, ()))]
     return dict(texts)
@@ -75,11 +77,6 @@ def forgotten_texts_by_key(reader: MemoryReader) -> dict[str, list[str]]:
 
 def forgotten_texts(reader: MemoryReader) -> list[str]:
     return [text for texts in forgotten_texts_by_key(reader).values() for text in texts]
-
-
-def _standing_departures(reader: MemoryReader, journal: Journal) -> list[Departure]:
-    entries = (e for e in journal.entries if e.action in _MAY_REMOVE_NODES and not journal.is_undone(e))
-    return [gone for step in _read_steps(reader, journal, entries) for gone in step.departures]
 
 
 def _read_steps(reader: MemoryReader, journal: Journal, entries: Iterable[Entry]) -> Iterator[_Step]:

@@ -51,7 +51,8 @@ class Amender:
 
         The survivor also takes the text attributes that it lacks, and adds to those that are prose.
         """
-        pairs = list(zip(*(self._united(each) for each in (survivor, duplicate)), strict=True))
+        places = zip(self._engine.own_places(survivor), self._engine.own_places(duplicate), strict=True)
+        pairs = [(place, theirs) for place, theirs in places if place.name in self._engine.united]
         own = self._view.attributes([survivor]).get(survivor.key, {})
         for theirs, text in self._repeats.text_attributes([duplicate])[duplicate.key]:
             if not own.get(theirs.name) or all(str(each).endswith(".") for each in (text, own[theirs.name])):
@@ -62,9 +63,6 @@ class Amender:
             known = set(passage.unmarked(passage.text()).splitlines())
             if new := [line for line in other.unmarked(other.text()).splitlines() if line not in known]:
                 passage.amendments.append(Amendment("unite", duplicate.key, "", "\n".join(["", *new])))
-
-    def _united(self, entity: Record) -> list[PassageField]:
-        return [place for place in self._engine.own_places(entity) if place.name in self._engine.united]
 
     def amend(self, wishes: Sequence[Wish], revived: Collection[str] = ()) -> None:
         """Lifts the amendments that are no longer wished for, then cuts and marks, and lastly rewrites."""

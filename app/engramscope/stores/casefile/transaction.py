@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from engramscope.memory.journal import Entry
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL, WORDS, record_key
-from engramscope.memory.progress import Progress
+from engramscope.memory.progress import Progress, batched
 from engramscope.memory.records import LinkTable, memory_id, updated
 from engramscope.memory.text import fold
 from engramscope.memory.values import Properties, Value, as_list, as_text, decode, encode, has_vector
@@ -325,9 +325,7 @@ class CaseTransaction:
 
     def _among(self, query: str, values: Collection[str], more: Sequence[str] = ()) -> Iterator[Any]:
         """Runs a query with `IN ({})`, in pieces small enough for any build of SQLite."""
-        listed = list(values)
-        for start in range(0, len(listed), _VALUES_PER_QUERY):
-            piece = listed[start : start + _VALUES_PER_QUERY]
+        for piece in batched(list(values), _VALUES_PER_QUERY):
             yield from self._sql.execute(query.format(_placeholders(piece)), [*piece, *more])
 
 
