@@ -13,8 +13,8 @@ from engramscope.analysis.earlier import as_of
 from engramscope.memory.progress import silent
 from engramscope.operations.erase import ErasureRequest, plan_erasure
 from engramscope.profile.folders import config_folder
-from engramscope.ui.panels.saving import Saving
 from engramscope.ui.panels.timeline import EarlierDayBanner
+from engramscope.ui.saving.commands import Saving
 from engramscope.ui.session import state as view_state
 from engramscope.ui.shell.top_bar import TopBar
 from engramscope.workspace.erasing import erase

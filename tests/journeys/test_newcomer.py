@@ -3,7 +3,7 @@
 import pytest
 
 from engramscope.ui.exporting.commands import save_report
-from engramscope.ui.panels.saving import SaveDialog
+from engramscope.ui.saving.commands import SaveDialog
 from engramscope.ui.shell.top_bar import TopBar
 from engramscope.workspace.files.imports import import_files
 from tests.support.engines import keys_of

@@ -3,7 +3,7 @@
 import pytest
 
 from engramscope.memory.errors import Cancelled
-from engramscope.ui.panels.saving import Saving
+from engramscope.ui.saving.commands import Saving
 from tests.support.memory_files import as_lines, entity
 
 LINES = as_lines(entity("Ann", "Lives in Oslo", "Has a cat"), entity("Bob", "Sells ink"))

@@ -10,16 +10,14 @@ from engramscope.corrections.changes import Changes
 from engramscope.corrections.forecast import Leftover
 from engramscope.engines.projection.edits import native_differences
 from engramscope.engines.projection.engine import Record, Reference, Shape
-from engramscope.engines.projection.passages import sentences_in
+from engramscope.engines.projection.excerpts import excerpts_of, leftovers_of
 from engramscope.engines.projection.repairs import lost_properties, undone_corrections
-from engramscope.engines.projection.repeats import Repeats
 from engramscope.engines.projection.shadows import ENGINE_RECORDS, as_row
 from engramscope.engines.projection.view import NativeView
 from engramscope.engines.protocol import Excerpt
 from engramscope.memory.journal import Entry
 from engramscope.memory.own_records import RECORD_KEY_PREFIX, RECORD_LABEL
 from engramscope.memory.progress import Progress, batched
-from engramscope.memory.quotations import Phrases, words_of
 from engramscope.memory.records import FALLEN_SUCCESSOR, Link, LinkTable, Node, updated
 from engramscope.memory.text import fold
 from engramscope.memory.times import TIME_PROPERTIES, parse_time
@@ -35,10 +33,9 @@ _CONCERNS = LinkType.CONCERNS.name
 _PROJECTED_LINKS = {_CONCERNS, LinkType.SOURCED_FROM.name}
 _Link = tuple[str, str, str, Properties]
 """A link is its start, label, end and properties."""
+_LABELS = {kind: kind.labels for kind in Kind}
 _NOTHING: Properties = {}
 _BATCH = 2000
-_LEAST_SHARED = 0.5
-"""A sentence needs this share of a claim's words to be marked as where the claim was probably read."""
 
 
 @dataclass
@@ -202,31 +199,10 @@ class ProjectedReader:
         return [node.key for node in nodes if node.successor in keys]
 
     def excerpts(self, key: str) -> list[Excerpt]:
-        record, repeats = self.view.by_key([key]).get(key), Repeats(self.view)
-        if record is None:
-            return []
-        if record.shape.kind in (Kind.AGENT, Kind.SOURCE):
-            places, sentences = [each for each in self._engine.own_places(record) if not each.is_remote], []
-            if record.shape is self._engine.entity:
-                places += [place for place, _ in repeats.text_attributes([record])[key]]
-        else:
-            repeats.read_for([record])
-            every = repeats.places[key].values()
-            places = [place for place in every if place.is_testimony and not (place.is_remote or place.field)]
-            places += self._engine.own_places(record) if record.handle else ()
-            sentences = self._engine.sentences(record)
-        repeats.read(places)
-        texts = ((place.title, repeats.passages[place.id].written) for place in places)
-        return [Excerpt(title, text, _span(text, sentences)) for title, text in texts if text]
+        return excerpts_of(self.view, key)
 
     def leftovers(self, keys: Collection[str] | None = None) -> list[Leftover]:
-        view, repeats = self.view, Repeats(self.view)
-        shown = (record for key, record in view.parked.items() if not view.shadows[key].is_gone)
-        forgotten = [record for record in shown if keys is None or record.key in keys]
-        for key in [record.key for record in forgotten]:
-            forgotten += repeats.merged_into(key, as_list(view.shadows[key].values.get("merged_from_ids")))
-        repeats.read_for(forgotten, forgotten)
-        return [leftover for leftover in repeats.leftovers(forgotten) if not leftover.is_cleared]
+        return leftovers_of(self.view, keys)
 
     def lost_properties(self, keys: Collection[str]) -> dict[str, list[str]]:
         return lost_properties(self.view, keys)
@@ -366,7 +342,7 @@ class ProjectedReader:
 
 
 def _labels(shape: Shape) -> frozenset[str]:
-    return (Kind.UNKNOWN if shape.kind is None else shape.kind).labels
+    return _LABELS[Kind.UNKNOWN if shape.kind is None else shape.kind]
 
 
 def _by_id(records: Iterable[StoredNode]) -> list[StoredNode]:
@@ -378,14 +354,3 @@ def _typed(properties: Properties) -> Properties:
         name: (parse_time(value) or value) if name in TIME_PROPERTIES and isinstance(value, str) else value
         for name, value in properties.items()
     }
-
-
-def _span(text: str, sentences: list[str]) -> tuple[int, int] | None:
-    for start, end in Phrases(sentences).spans(text):
-        return start, end + text.startswith((".", "!", "。"), end)
-    words = {word for sentence in sentences for word in words_of(sentence)}
-    shared = {each: len(words.intersection(words_of(each))) for each in sentences_in(text)}
-    best = max(shared, key=shared.__getitem__, default="")
-    if not words or not best or shared[best] < _LEAST_SHARED * len(words) or best not in text:
-        return None
-    return text.index(best), text.index(best) + len(best)

@@ -9,6 +9,7 @@ from sys import intern
 
 from engramscope.engines.keys import ends_of, native_keys
 from engramscope.engines.projection.engine import End, ProjectedEngine, Record, Shape
+from engramscope.engines.projection.engine_merges import EngineMerges
 from engramscope.engines.projection.shadows import SHADOW, OwnRecords, Shadow
 from engramscope.engines.projection.users import Users
 from engramscope.engines.projection.write_backs import RetiredAgain, WriteBacks
@@ -46,7 +47,7 @@ class NativeView:
         self.cache = cache or ViewCache()
         self._for_a_step = for_a_step
         """A step reads every user's records, since a claim that all share may be repeated in any of them."""
-        self.users, self.merges = Users(native, engine, tenant), _EngineMerges(native, engine)
+        self.users, self.merges = Users(native, engine, tenant), EngineMerges(native, engine)
         # A step does not trust the cache, since a restored server may have another journal of equal length.
         retired = self.cache.retired_again.keys(native, afresh=for_a_step) if engine.writes_back else set()
         self.own, self.write_backs = OwnRecords(native), WriteBacks(native, engine, retired)
@@ -396,56 +397,3 @@ class NativeView:
         if natural not in self.shadows:
             yield natural
         yield from (key for number in count(2) if (key := f"{natural}~{number}") not in self.shadows)
-
-
-class _EngineMerges:
-    """Finds what an engine's own merge of entities leaves behind: the old entity, and copied claims."""
-
-    def __init__(self, native: Reader, engine: ProjectedEngine) -> None:
-        self._native, self._engine = native, engine
-
-    @cached_property
-    def _entities(self) -> dict[str, StoredNode]:
-        """Reads the entities that were merged, and those that they were merged into, by key."""
-        native, name, heir = self._native, self._engine.key_name, self._engine.heir_name
-        if not heir or not native.may_have_property(heir):
-            return {}
-        merged = native.nodes(native.having(heir), [name, heir])
-        keys = {as_text(node.properties.get(heir)) for node in merged}
-        heirs = native.select_nodes(Selection(self._engine.entity.label, [name, heir], among=(name, keys)))
-        return {as_text(node.properties.get(name)): node for node in (*merged, *heirs)}
-
-    @cached_property
-    def heirs(self) -> dict[str, str]:
-        """Maps each merged entity to the one that stands for it now, if that still exists."""
-        named = {k: as_text(n.properties.get(self._engine.heir_name)) for k, n in self._entities.items()}
-        heirs = {}
-        for key in named:
-            line = [key]
-            while (heir := named[line[-1]]) in named and heir not in line:
-                line.append(heir)
-            if line[1:] and heir not in line:
-                heirs[key] = line[-1]
-        return heirs
-
-    @cached_property
-    def copies(self) -> dict[Handle, Handle]:
-        """Maps each link that was left at a merged entity to its copy at the heir."""
-        native, name, heirs = self._native, self._engine.key_name, self.heirs
-        handles = [node.handle for node in self._entities.values()]
-        links = [
-            link
-            for shape in self._engine.shapes
-            if heirs and shape.form == "link"
-            for link in native.select_links(Selection(shape.label, shape.names, touching=handles))
-        ]
-        keys = native_keys(native, name, ends_of(links))
-        left, live = {}, {}
-        for link in links:
-            start, end = keys[link.start], keys[link.end]
-            route = heirs.get(start, start), self._engine.predicate(link.properties), heirs.get(end, end)
-            if start in heirs or end in heirs:
-                left[link.handle] = route
-            else:
-                live[route] = link.handle
-        return {handle: live[route] for handle, route in left.items() if route in live}

@@ -7,19 +7,15 @@ import socket
 import ssl
 from enum import Enum, auto
 
-import truststore
-
 from engramscope.memory.errors import UserError
 from engramscope.stores.connection import BOLT_PORT, Connection, WrongAddress
+from engramscope.stores.neo4j import tls
 from engramscope.stores.protocol import Unreachable
 
 CONNECT_SECONDS = 5
 SECOND_LOOK_SECONDS = 2
 _GREETING = bytes.fromhex("6060b017 00080805 00020404 00000000 00000000") + b"\r\n\r\n"
 """The greeting offers Bolt 5 and 4. Its blank line makes a web server answer too."""
-# The small codes are OpenSSL's, the negative ones are from macOS, and the large ones are from Windows.
-_OUT_OF_DATE = {9: "is not valid yet", 10: "has expired", -67818: "has expired", 0x800B0101: "is out of date"}
-_WRONG_NAME = (62, 64, -67602, 0x800B010F)
 
 
 class _Answer(Enum):
@@ -32,7 +28,7 @@ class _Answer(Enum):
 
 def require_bolt(connection: Connection) -> ssl.SSLContext | None:
     """Raises unless the address answers in Bolt. Returns the TLS context that reaches it, if it uses TLS."""
-    context = _context_for(connection)
+    context = tls.context_for(connection)
     answer = _greet(connection, context, CONNECT_SECONDS)
     if answer is _Answer.BOLT:
         return context
@@ -40,7 +36,7 @@ def require_bolt(connection: Connection) -> ssl.SSLContext | None:
         raise _web_server(connection, connection.parts.scheme)
     server = connection.server
     secure_scheme = connection.parts.scheme if context else f"{connection.protocol}+s"
-    other_way = _greet(connection, None if context else _unchecked_context(), SECOND_LOOK_SECONDS)
+    other_way = _greet(connection, None if context else tls.unchecked_context(), SECOND_LOOK_SECONDS)
     if other_way is _Answer.HTTP:
         raise _web_server(connection, secure_scheme)
     if other_way is _Answer.BOLT and not context:
@@ -75,7 +71,7 @@ def _greet(connection: Connection, context: ssl.SSLContext | None, seconds: floa
                 line.sendall(_GREETING)
                 reply = incoming.read(4)
         except ssl.SSLCertVerificationError as error:
-            raise _explain_certificate(error, connection) from None
+            raise tls.explain_certificate(error, connection) from None
         except TimeoutError:
             return _Answer.SILENCE
         except ConnectionError:
@@ -100,53 +96,3 @@ def _reach(connection: Connection, seconds: float) -> socket.socket:
     except OSError:
         sentence = f"{server} does not answer; check the address, the network and any firewall."
     raise Unreachable(sentence)
-
-
-def _context_for(connection: Connection) -> ssl.SSLContext | None:
-    """Decides whom to trust over TLS. The probe and the driver share the context, and so always agree."""
-    ca_file, security = connection.ca_file, connection.security
-    if ca_file and security != "+s":
-        raise WrongAddress(
-            f"{connection.parts.scheme}:// checks no certificate, so the CA file would be ignored",
-            connection.uri_with(f"{connection.protocol}+s"),
-        )
-    if security != "+s":
-        return _unchecked_context() if security else None
-    if not ca_file:
-        # OpenSSL cannot see the keychain of macOS, nor the authorities that Windows fetches on demand.
-        context = _client_context(truststore.SSLContext)
-        context.set_default_verify_paths()  # This adds those that SSL_CERT_FILE names.
-        return context
-    context = _client_context()
-    try:
-        context.load_verify_locations(ca_file)
-    except ssl.SSLError:
-        raise UserError(f"{ca_file} holds no certificate; choose the CA's file in PEM form.") from None
-    except OSError as error:
-        raise UserError(f"The CA file {ca_file} cannot be read ({error.strerror}); check the path.") from None
-    return context
-
-
-def _unchecked_context() -> ssl.SSLContext:
-    context = _client_context()
-    context.check_hostname = False
-    context.verify_mode = ssl.CERT_NONE
-    return context
-
-
-def _client_context(kind: type[ssl.SSLContext] = ssl.SSLContext) -> ssl.SSLContext:
-    context = kind(ssl.PROTOCOL_TLS_CLIENT)
-    context.minimum_version = ssl.TLSVersion.TLSv1_2
-    return context
-
-
-def _explain_certificate(error: ssl.SSLCertVerificationError, connection: Connection) -> UserError:
-    subject = f"The certificate of {connection.server}"
-    if error.verify_code in _WRONG_NAME:
-        return UserError(f"{subject} is not for {connection.host}; use the host name that it was issued for.")
-    if state := _OUT_OF_DATE.get(error.verify_code):
-        return UserError(f"{subject} {state}; have it renewed, or check this computer's clock.")
-    trusted = connection.ca_file.name if connection.ca_file else "this computer"
-    return UserError(
-        f"{subject} is not trusted by {trusted} ({error.verify_message}); give the CA file that signed it."
-    )

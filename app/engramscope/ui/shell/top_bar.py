@@ -1,24 +1,17 @@
 """The top bar with its search box and buttons, and the commands for searching and selecting."""
 
-from collections.abc import Callable
-
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPushButton
 
 from engramscope.analysis.query import FIELDS
-from engramscope.memory.errors import Cancelled, UserError
-from engramscope.memory.progress import Progress
-from engramscope.stores.neo4j.search_index import STATE_SENTENCES, WHAT_IT_DOES, IndexState
 from engramscope.ui.commands import Command, Commands
 from engramscope.ui.session.session import Session
 from engramscope.ui.session.state import ViewState
 from engramscope.ui.shell.workbench import Slot, Workbench
-from engramscope.ui.tasks import Failed
 from engramscope.ui.theme import icon
 from engramscope.ui.widgets.basics import row, set_role, tool, tooltip
-from engramscope.ui.widgets.dialogs import Question
 
 _SYNTAX = 'Words, "a phrase", -word to leave out, and this OR that.'
 _HINT = 'Search words, "a phrase", -word, about:name, source:name   ( / )'
@@ -122,47 +115,3 @@ def install_top_bar(bench: Workbench) -> None:
     bench.share(search)
     bench.put(Slot.TOP, TopBar(search, bench.commands, bench.session))
     search.left_for_results.connect(lambda: bench.commands.run("show_results"))
-
-
-def install_search_index(bench: Workbench) -> None:
-    """Offers the search index of a large Neo4j database, and creates it only if the analyst agrees."""
-    session, toast = bench.session, bench.toast
-    index = session.workspace.store.search_index if session.can_write and session.workspace.coverage else None
-
-    def look(then: Callable[[IndexState], None], failed: Failed | None = None) -> None:
-        if index:
-            session.tasks.read("index state", lambda _: index.state(), then, failed)
-
-    def offer(state: IndexState) -> None:
-        if state is IndexState.ABSENT:
-            toast.tell("That search read the whole database.", ("Speed it up…", lambda: ask(state)))
-
-    def ask(state: IndexState) -> None:
-        assert index
-        if state in (IndexState.ABSENT, IndexState.FAILED):
-            question, verb = "Create a search index?", "Create"
-            detail, change = WHAT_IT_DOES, index.create
-        else:
-            question, verb = "Remove the search index?", "Remove"
-            detail, change = STATE_SENTENCES[state], index.drop
-
-        def work(progress: Progress) -> str:
-            change(progress)
-            return STATE_SENTENCES[index.state()]
-
-        def start() -> None:
-            # This runs as a read: the server builds the index, so corrections and closing need not wait.
-            session.tasks.read("search index", work, toast.tell, give_up, "Changing the search index")
-
-        Question(bench, question, detail, {verb: start}).open()
-
-    def give_up(error: UserError) -> None:
-        if isinstance(error, Cancelled):
-            toast.tell("Stopped waiting. Neo4j goes on with whatever it had begun.")
-        else:
-            toast.complain(error)
-
-    command = Command("search_index", "Search index…", "File/use", lambda: look(ask), enabled=lambda: index)
-    bench.commands.add(command)
-    once = Qt.ConnectionType.SingleShotConnection
-    session.fetcher.searched_slowly.connect(lambda: look(offer, lambda _: None), once)

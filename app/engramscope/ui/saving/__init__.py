@@ -1,0 +1,1 @@
+"""Saves corrections to the memory file that was opened."""
