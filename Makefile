@@ -14,10 +14,10 @@ run: .venv/installed
 	@sh packaging/system-packages.sh window
 	$(BIN)/engramscope $(or $(TARGET),--demo)
 
-# At a lower priority, the other checks use the moments in which the tests wait for a timer or the disk.
+# At the lowest priority, mypy uses the moments in which the tests wait for a timer or the disk.
 test: .venv/installed
 	@sh packaging/system-packages.sh window tests
-	@$(MAKE) --no-print-directory --jobs 3 pytest lint check-wheel NICE="nice -n 8"
+	@$(MAKE) --no-print-directory --jobs 3 pytest lint check-wheel NICE="nice -n 19"
 
 # Many tests start the program. Where PYTHONDONTWRITEBYTECODE is set, each would compile it afresh.
 # Idle BLAS threads would spin in each of them.
@@ -41,7 +41,7 @@ lint: .venv/installed
 
 check-wheel: .venv/installed
 	@sh packaging/system-packages.sh window
-	$(NICE) $(BIN)/python packaging/check_wheel.py
+	$(BIN)/python packaging/check_wheel.py
 
 bundle: .venv/installed
 	@sh packaging/system-packages.sh window bundle

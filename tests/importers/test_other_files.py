@@ -116,6 +116,7 @@ def test_a_stray_cell_costs_nothing_and_is_named_by_its_row(tmp_path, far):
 
 
 @pytest.mark.parametrize(("count", "limit"), [(17_000, "16,384 columns"), (11_000, "100,000,000 cells")])
+@pytest.mark.long
 def test_too_many_keys_are_refused_before_a_table_is_made_of_them(tmp_path, count, limit):
     content = json.dumps([{"text": "a", f"key{number}": "b"} for number in range(count)])
 

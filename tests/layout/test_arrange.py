@@ -133,6 +133,7 @@ def test_the_seed_decides_the_picture_even_on_several_threads(shape):
     assert not np.array_equal(first, other)
 
 
+@pytest.mark.long
 def test_the_number_of_cores_does_not_change_the_picture(monkeypatch):
     shape = graphs.communities(20, 350)
     monkeypatch.setattr(forces, "THREADS", 1)

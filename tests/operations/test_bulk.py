@@ -34,6 +34,7 @@ def test_ten_thousand_claims_are_one_step_or_none(memory):
 
 
 @pytest.mark.parametrize("crowd", ["sources", "rivals", "concepts", "withheld afterwards"])
+@pytest.mark.long
 def test_the_work_grows_no_faster_than_a_crowd_around_one_node(case_file, crowd):
     def calls_to_preview(size):
         keys, sketch = CLAIMS[:size], Sketch().claim("hub")

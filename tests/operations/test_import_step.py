@@ -198,6 +198,7 @@ def test_a_read_that_fails_does_not_speak_of_writing(case_file, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_cost_grows_with_the_import_and_not_with_the_memory(case_file):
     def cost(old, new):
         case_file.clear()
