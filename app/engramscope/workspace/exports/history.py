@@ -89,7 +89,8 @@ class _Redactor:
             forgotten = () if include_withheld else reader.nodes(reader.having("withheld_content"))
             if any(Node(*each).is_withheld for each in forgotten):
                 self._graph = load_graph(reader, progress)
-                former, copies = former_texts(reader), merged_copies(departures(reader))
+                journal = Journal(reader.entries())
+                former, copies = former_texts(reader, journal), merged_copies(departures(reader, journal))
             else:
                 self._graph, former, copies = Graph.build([], []), {}, {}
         self._redaction = Redaction(RatedGraph.of(self._graph), former)
